@@ -99,6 +99,10 @@ func (l *Log) commitOpen() error {
 		l.durable.Store(uint64(commit))
 		return nil
 	}
+	witness := l.currentWitness()
+	if witness != nil {
+		witness.Closed(commit)
+	}
 
 	for _, f := range l.closing.frames {
 		l.ledger += int64(alignUp(f.end, l.writeUnit) - f.start)
@@ -114,7 +118,9 @@ func (l *Log) commitOpen() error {
 	if err := l.device.Sync(); err != nil {
 		return err
 	}
-	l.stored++
+	if l.stored++; witness != nil {
+		witness.Durable(commit)
+	}
 	l.durable.Store(uint64(commit))
 	l.commits.Add(1)
 

@@ -60,6 +60,7 @@ type Log struct {
 	durable atomic.Uint64 // the last Commit that is durable
 
 	failure atomic.Pointer[error]
+	witness atomic.Pointer[Witness]
 
 	pool pool
 

@@ -91,17 +91,13 @@ func (b *blocking) remove(w *waiter) {
 func (b *blocking) signal(change store.Change) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if coversDatabase(change) {
+	if change.CoversDatabase() {
 		for _, q := range b.queues[change.DB] {
 			b.markReady(q)
 		}
 	} else if q := b.queues[change.DB][string(change.Key)]; q != nil {
 		b.markReady(q)
 	}
-}
-
-func coversDatabase(change store.Change) bool {
-	return change.Cause == store.Flushed || change.Cause == store.Swapped
 }
 
 func (b *blocking) markReady(q *waitQueue) {

@@ -80,7 +80,7 @@ func restore(c *Context) error {
 	}
 
 	c.Reply.OK()
-	if ttl > 0 && expiresAt <= c.Tx.Now() {
+	if ttl > 0 && c.Tx.HasCome(expiresAt) {
 		if err := rdb.ReadPayload(c.Args[3], c.maxStringLen(), func(*rdb.Part) error { return nil }); err != nil {
 			return payloadError(err)
 		}

@@ -93,7 +93,7 @@ func (u timeUnit) expire(c *Context) error {
 
 // expireAt sets a key's expiry, or deletes the key if that time has come.
 func (c *Context) expireAt(object store.Object, at store.Millis) {
-	if at <= c.Tx.Now() {
+	if c.Tx.HasCome(at) {
 		c.deleteKey(object.Key())
 		return
 	}

@@ -106,7 +106,7 @@ func pfcount(c *Context) error {
 	if err != nil {
 		return errCorruptSketch
 	}
-	if s.Changed() { // the cached count, which GET shows
+	if s.Changed() && c.Tx.MayWrite() { // the cached count, which GET shows
 		c.saveSketch(c.Args[1], &s)
 	}
 	c.Reply.Int64(int64(count))

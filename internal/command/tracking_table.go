@@ -152,7 +152,7 @@ func (e *Engine) invalidateChanges(tx *store.Tx) {
 		if change.DB == store.SystemDB || flushed {
 			return
 		}
-		if flushed = coversDatabase(change); flushed {
+		if flushed = change.CoversDatabase(); flushed {
 			return
 		}
 		spared := writer

@@ -73,7 +73,7 @@ func (w *watches) forget(client *Client) {
 func (w *watches) touch(change store.Change) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if coversDatabase(change) {
+	if change.CoversDatabase() {
 		for _, watchers := range w.keys[change.DB] {
 			touchWatchers(watchers, false)
 		}

@@ -32,6 +32,8 @@ type Config struct {
 	MasterUser, MasterAuth string
 	TLS                    TLS
 	HTTP                   HTTP
+	Replication            Replication
+	Cluster                Cluster
 
 	Dir            string
 	Backend        backend.Kind

@@ -18,17 +18,11 @@ var fixedSettings = []*Setting{
 	fixed("enable-module-command", "no", noModules),
 	fixed("loadmodule", "", noModules),
 	fixed("enable-protected-configs", "no", "CONFIG SET cannot move pmkv's files"),
-	fixed("replicaof", "", noReplication),
-	fixed("slaveof", "", noReplication),
-	fixed("min-replicas-to-write", "0", noReplication),
-	fixed("min-slaves-to-write", "0", noReplication),
-	fixed("cluster-enabled", "no", "pmkv has no cluster mode"),
 }
 
 const (
 	noEncryptedKeys = "pmkv reads only keys that are not encrypted; decrypt it with openssl pkey"
 	noModules       = "pmkv has no modules"
-	noReplication   = "pmkv has no replication"
 )
 
 func secret(s *Setting) *Setting {
@@ -73,11 +67,11 @@ const ignoredDefaults = `
 	maxmemory-eviction-tenacity=10 maxmemory-samples=5 no-appendfsync-on-rewrite=no
 	oom-score-adj=no oom-score-adj-values= pidfile= proc-title-template=
 	rdbchecksum=yes rdbcompression=yes rdb-del-sync-files=no rdb-save-incremental-fsync=yes
-	repl-backlog-size=1048576 repl-backlog-ttl=3600 repl-disable-tcp-nodelay=no repl-diskless-load=disabled
+	repl-disable-tcp-nodelay=no repl-diskless-load=disabled
 	repl-diskless-sync=yes repl-diskless-sync-delay=5 repl-diskless-sync-max-replicas=0
-	repl-ping-replica-period/repl-ping-slave-period=10 repl-timeout=60
+	repl-ping-replica-period/repl-ping-slave-period=10
 	replica-lazy-flush/slave-lazy-flush=no replica-priority/slave-priority=100
-	replica-read-only/slave-read-only=yes replica-serve-stale-data/slave-serve-stale-data=yes
+	replica-read-only/slave-read-only=yes
 	sanitize-dump-payload=no set-max-intset-entries=512 set-max-listpack-entries=128 set-max-listpack-value=64
 	set-proc-title=yes shutdown-on-sigint=default shutdown-on-sigterm=default shutdown-timeout=10
 	stop-writes-on-bgsave-error=yes

@@ -31,6 +31,7 @@ var settings = slices.Concat(
 	under("Network", networkSettings), under(accessTopic, accessSettings), under(tlsTopic, tlsSettings),
 	under("HTTP", httpSettings),
 	under(storageTopic, storageSettings), under(pmemTopic, pmemSettings),
+	under("Replication", replicationSettings), under(clusterTopic, clusterSettings),
 	under(limitsTopic, limitSettings), under("Scripts", scriptSettings),
 	under("Diagnostics", diagnosticSettings), under("Other", otherSettings),
 	under(fixedTopic, fixedSettings), under(ignoredTopic, ignoredSettings()),

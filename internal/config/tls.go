@@ -97,7 +97,7 @@ func (c *Config) LoadTLS() error {
 	if err != nil {
 		return err
 	}
-	authorities, err := t.loadAuthorities()
+	authorities, err := t.loadAuthorities("tls-")
 	switch {
 	case err != nil:
 		return err
@@ -139,7 +139,7 @@ func loadKeyPair(prefix, certFile, keyFile string) ([]tls.Certificate, error) {
 }
 
 // loadAuthorities returns nil if none are named.
-func (t *TLS) loadAuthorities() (pool *x509.CertPool, err error) {
+func (t *TLS) loadAuthorities(prefix string) (pool *x509.CertPool, err error) {
 	if t.caFile == "" && t.caDir == "" {
 		return nil, nil
 	}
@@ -147,10 +147,10 @@ func (t *TLS) loadAuthorities() (pool *x509.CertPool, err error) {
 	if t.caFile != "" {
 		pem, err := os.ReadFile(t.caFile)
 		if err != nil {
-			return nil, fmt.Errorf("tls-ca-cert-file: %w", err)
+			return nil, fmt.Errorf("%sca-cert-file: %w", prefix, err)
 		}
 		if !pool.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("tls-ca-cert-file: %s holds no certificate in PEM", t.caFile)
+			return nil, fmt.Errorf("%sca-cert-file: %s holds no certificate in PEM", prefix, t.caFile)
 		}
 	}
 	if t.caDir != "" {

@@ -100,6 +100,15 @@ func formatSeconds(d time.Duration) string { return decimal(d / time.Second) }
 
 func seconds(f field[time.Duration]) value { return convert(f, "seconds", parseSeconds, formatSeconds) }
 
+func secondsFrom(f field[time.Duration], least time.Duration) value {
+	return convert(f, "seconds", func(text string) (time.Duration, error) {
+		if _, err := between(int(least.Seconds()), math.MaxInt32, parseInteger)(text); err != nil {
+			return 0, err
+		}
+		return parseSeconds(text)
+	}, formatSeconds)
+}
+
 func milliseconds(f field[time.Duration]) value {
 	return convert(f, "milliseconds", func(text string) (time.Duration, error) {
 		n, err := between[int64](0, math.MaxInt64, parseInteger)(text)

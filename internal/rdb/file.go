@@ -17,6 +17,8 @@ var ErrNotRDB = errors.New("not an RDB file: it starts with neither REDIS nor VA
 type Summary struct {
 	// Modules are those whose own state was passed over.
 	Modules []string
+	// StreamDB is the database that is selected when commands follow the file.
+	StreamDB int
 }
 
 // Read reads a file, and shows visit each part, which it may copy. Only a nil
@@ -80,7 +82,9 @@ func (f *fileReader) body() {
 			p.Type, p.First, p.Last, p.Value = Library, true, true, f.string()
 			f.emit()
 		case opAux:
-			_, _ = f.string(), f.string()
+			if name, value := f.string(), f.string(); string(name) == "repl-stream-db" {
+				f.summary.StreamDB, _ = strconv.Atoi(string(value))
+			}
 		case opModuleAux:
 			f.skipModuleState()
 		case opFrequency:

@@ -13,6 +13,7 @@ import (
 // rest holds the images of the newest segments, and as reads of older ones
 // call for it, up to three quarters of it go to the cache of hot records.
 type budget struct {
+	capacity   atomic.Int64 // zero for no limit
 	maxMemory  atomic.Int64 // zero for no limit
 	indexBytes atomic.Int64 // of the tables
 	slack      atomic.Int64 // as of the last tick
@@ -34,11 +35,22 @@ func (s *Store) SetCapacity(bytes int64) error {
 		return fmt.Errorf("the capacity must be at least %d bytes: %d segments of %d, with %d shards",
 			least, segments, s.log.SegmentSize(), len(s.shards))
 	}
-	if bytes == 0 {
-		bytes = math.MaxInt64
-	}
-	s.log.SetLimit(bytes)
+	s.budget.capacity.Store(bytes)
+	s.applyCapacity()
 	return nil
+}
+
+// applyCapacity lets a passive store pass its capacity by a quarter. It can
+// neither refuse nor evict, and its garbage lies otherwise than its primary's.
+func (s *Store) applyCapacity() {
+	switch bytes := s.budget.capacity.Load(); {
+	case bytes == 0:
+		s.log.SetLimit(math.MaxInt64)
+	case s.Passive():
+		s.log.SetLimit(bytes + min(bytes/4, math.MaxInt64-bytes))
+	default:
+		s.log.SetLimit(bytes)
+	}
 }
 
 // SetMaxMemory changes [Options.MaxMemory].
@@ -68,7 +80,9 @@ func (tx *Tx) admitKey() bool {
 
 // Full reports whether the indexes leave no room for another key, and nothing
 // may be evicted for one. A job can still find the device full.
-func (s *Store) Full() bool { return s.eviction() == NoEviction && s.indexOverflow() > 0 }
+func (s *Store) Full() bool {
+	return s.eviction() == NoEviction && s.indexOverflow() > 0 && !s.Passive()
+}
 
 // indexOverflow returns how far the indexes are past the memory that they may
 // take. The open segments need the rest.

@@ -68,12 +68,11 @@ func (tx *Tx) setDatabases(next *databaseMap) {
 
 // loadDatabaseMap makes the users' databases, once the system's is replayed.
 func (s *Store) loadDatabaseMap() error {
-	hash := s.keys.Hash(databaseMapKey)
-	stored := s.databases[SystemDB].tableFor(hash).find(hash, databaseMapKey)
+	stored := s.systemValue(databaseMapKey)
 	for db := range Databases {
 		id := firstDatabaseSpace + logalloc.Space(db)
-		if stored != 0 {
-			id = logalloc.Space(le.Uint64(s.log.Record(stored).Value()[8*db:]))
+		if stored != nil {
+			id = logalloc.Space(le.Uint64(stored[8*db:]))
 		}
 		s.databases[db] = s.addDatabase(id)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -45,9 +46,19 @@ type Receipt logalloc.Commit
 func (s *Store) SetDurability(d Durability) { s.durability.Store(uint32(d)) }
 
 // Ready reports whether a reply with this receipt may be sent.
-func (s *Store) Ready(r Receipt) bool { return logalloc.Commit(r) <= s.log.Durable() }
+func (s *Store) Ready(r Receipt) bool { return s.Durable(r) && uint64(r) <= s.confirmed.Load() }
 
-// Await returns once a receipt is ready. It commits for every shard if nobody
+// Durable reports whether this store could no longer lose a receipt's writes.
+func (s *Store) Durable(r Receipt) bool { return logalloc.Commit(r) <= s.log.Durable() }
+
+// Everything is the receipt that covers all others.
+const Everything Receipt = math.MaxUint64
+
+// Confirm keeps later receipts from being ready, since other copies of the data
+// may lack their writes. A store opens with [Everything] confirmed.
+func (s *Store) Confirm(r Receipt) { s.confirmed.Store(uint64(r)) }
+
+// Await returns once a receipt is durable. It commits for every shard if nobody
 // else does, and must not be called from a job. An error is final: the store
 // cannot say what is durable, and nothing more may be acknowledged.
 func (s *Store) Await(r Receipt) error { return s.log.Commit(logalloc.Commit(r)) }

@@ -48,7 +48,12 @@ const (
 // SetEviction changes [Options.Eviction].
 func (s *Store) SetEviction(policy Eviction) { s.janitor.evictor.policy.Store(uint32(policy)) }
 
-func (s *Store) eviction() Eviction { return Eviction(s.janitor.evictor.policy.Load()) }
+func (s *Store) eviction() Eviction {
+	if s.Passive() {
+		return NoEviction
+	}
+	return Eviction(s.janitor.evictor.policy.Load())
+}
 
 // CountUses changes whether the rest of the job's lookups make a key less
 // likely to be evicted. They do unless [Scope.Unnoticed] is set.

@@ -124,7 +124,7 @@ func (e *evictor) Thin(candidates []gc.Candidate) error {
 			e.batch, e.scope.Keys = append(e.batch, c), append(e.scope.Keys, c.Record.Key())
 		}
 	}
-	if len(e.batch) == 0 {
+	if len(e.batch) == 0 || e.store.Passive() {
 		return nil
 	}
 	// With no room even for tombstones, cleaning the segment has to make some.

@@ -20,6 +20,10 @@ type expirer struct {
 // step expires about so many records, and reports whether more are due.
 func (e *expirer) step(sh *Shard, records int) (bool, error) {
 	s, now := sh.store, sh.tx.now
+	if s.Passive() {
+		e.due = e.due[:0]
+		return false, nil
+	}
 	if since := now - e.searchedAt; len(e.due) == 0 && max(since, -since) >= Millis(TickInterval.Milliseconds()) {
 		e.searchedAt = now
 		e.due = slices.DeleteFunc(s.log.Segments(e.due), func(info logalloc.SegmentInfo) bool {

@@ -39,7 +39,10 @@ type Change struct {
 	Cause Cause
 }
 
-// A Cause is the kind of a [Change].
+// CoversDatabase reports whether the change is to every key of its database.
+func (c Change) CoversDatabase() bool { return c.Cause == Flushed || c.Cause == Swapped }
+
+// A Cause is the kind of a [Change]. The numbers are shipped to replicas.
 type Cause uint8
 
 // The causes of changes.

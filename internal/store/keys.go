@@ -26,10 +26,14 @@ func (tx *Tx) noteUse(at *slot) {
 
 func (tx *Tx) hasExpired(r logalloc.Record) bool {
 	at := r.ExpiresAt()
-	return at != Never && at < tx.now
+	return at != Never && at < tx.now && !tx.upstream
 }
 
 func (tx *Tx) expire(at *slot) {
+	if !tx.MayWrite() {
+		at.version = version{} // deleting it is up to the primary
+		return
+	}
 	// Even in a job that grows the store, this does not.
 	defer func(priority logalloc.Priority) { tx.priority = priority }(tx.priority)
 	tx.priority = logalloc.Shrinking

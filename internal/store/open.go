@@ -109,6 +109,7 @@ func load(log *logalloc.Log, options Options, c *checkpoint) (*Store, error) {
 	s.SetMaxMemory(options.MaxMemory)
 	s.SetGarbagePercent(options.GarbagePercent)
 	s.SetDurability(options.Durability)
+	s.Confirm(Everything)
 
 	var err error
 	for len(s.shards) < options.Shards && err == nil {
@@ -123,6 +124,9 @@ func load(log *logalloc.Log, options Options, c *checkpoint) (*Store, error) {
 	if err == nil {
 		err = s.replay()
 	}
+	if err == nil {
+		err = s.guarded(s.loadStanding)
+	}
 	if err != nil {
 		_ = s.Close() // it can only repeat the error
 		return nil, err
@@ -135,7 +139,7 @@ func load(log *logalloc.Log, options Options, c *checkpoint) (*Store, error) {
 // may be running, or follow.
 func (s *Store) Close() error {
 	err := errors.Join(s.groomer.close(s), s.janitor.cleaner.Close())
-	for _, shard := range s.shards {
+	for _, shard := range s.everyShard() {
 		err = errors.Join(err, shard.fetcher.close())
 	}
 	s.spaces.each((*space).free)

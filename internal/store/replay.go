@@ -257,7 +257,7 @@ func (r *replayer) settle() (children []*space) {
 			case u.dead:
 				u.table.removeStub(u.hash, &u.stub)
 			case r.store.spaces.get(decodeLink(u.short).space) == nil:
-				children = append(children, r.store.addChild(decodeLink(u.short).space, Type(u.tag&tagTypeMask), u.table))
+				children = append(children, r.store.addChild(decodeLink(u.short).space, orderOf(Type(u.tag&tagTypeMask)), u.table))
 			}
 		}
 		r.workers[i].unsettled = nil

@@ -26,6 +26,11 @@ type Scope struct {
 	// Waiter, unless nil, has the job end with [ErrCold] rather than wait for
 	// the device with its locks held.
 	Waiter *Waiter
+	// Upstream marks a job that repeats a primary's writes. It may write to a
+	// passive store, and sees keys whose time has passed.
+	Upstream bool
+
+	asJanitor bool // it also holds the janitor's lock
 }
 
 // A Job is one atomic step. If the store is full it is undone, and run again
@@ -141,6 +146,10 @@ func (sh *Shard) attempt(scope *Scope, job Job) (receipt Receipt, err error) {
 	tx := &sh.tx
 	if sh.store.options.Mapped {
 		debug.SetPanicOnFault(true)
+	}
+	if scope.asJanitor {
+		sh.store.janitor.mu.Lock()
+		defer sh.store.janitor.mu.Unlock()
 	}
 	tx.begin(scope, job)
 	ended := false

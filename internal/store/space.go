@@ -42,6 +42,8 @@ func (sp *space) tableFor(hash index.Hash) *table {
 // only returns the table of a space that is not a database.
 func (sp *space) only() *table { return &sp.tables[0] }
 
+func (sp *space) isDatabase() bool { return len(sp.tables) > 1 }
+
 func (sp *space) isDropped() bool { return sp.droppedAt.Load() != 0 }
 
 // setOwner makes the space a child of a table.
@@ -98,15 +100,15 @@ func (s *Store) addDatabase(id logalloc.Space) *space {
 	return s.addSpace(sp, unordered)
 }
 
-// addChild registers the empty space of a value of a type, for a key of a table.
-func (s *Store) addChild(id logalloc.Space, typ Type, owner *table) *space {
+// addChild registers the empty space of a value, for a key of a table.
+func (s *Store) addChild(id logalloc.Space, order order, owner *table) *space {
 	child := &struct {
 		space
 		table [1]table
 	}{}
 	child.id, child.tables = id, child.table[:]
 	child.setOwner(owner)
-	return s.addSpace(&child.space, orderOf(typ))
+	return s.addSpace(&child.space, order)
 }
 
 func (s *Store) addSpace(sp *space, order order) *space {
@@ -146,13 +148,19 @@ type registry struct {
 
 func (r *registry) newID() logalloc.Space { return logalloc.Space(r.lastID.Add(1)) }
 
+// maxSpace is the first id that a record has no room for.
+const maxSpace logalloc.Space = 1 << 48
+
+// reserve keeps newID above an id. Nothing may call that meanwhile.
+func (r *registry) reserve(id logalloc.Space) { r.lastID.Store(max(r.lastID.Load(), uint64(id))) }
+
 func (r *registry) add(sp *space) {
 	r.byID.Store(sp.id, sp)
 	r.count.Add(1)
 }
 
 func (r *registry) remove(sp *space) {
-	r.byID.Delete(sp.id)
+	r.byID.CompareAndDelete(sp.id, sp) // a replica that runs a job again gives out its ids again
 	r.count.Add(-1)
 }
 

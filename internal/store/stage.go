@@ -1,5 +1,7 @@
 package store
 
+import "pmkv/logalloc"
+
 // A Stage is a second set of the users' databases, which nobody sees until
 // [Tx.Install] puts it in the place of the first. No record names its spaces
 // before that, so after a crash they are garbage.
@@ -10,10 +12,15 @@ type Stage struct {
 }
 
 // NewStage returns empty databases. They must be closed before the store is.
+// No replica could follow their installing, so the store must not be leading.
 func (s *Store) NewStage() *Stage {
-	st := &Stage{store: s, scope: Scope{All: true, Grows: true}}
+	return s.newStage(func(int) logalloc.Space { return s.spaces.newID() })
+}
+
+func (s *Store) newStage(idOf func(db int) logalloc.Space) *Stage {
+	st := &Stage{store: s, scope: Scope{All: true, Grows: true, Upstream: s.Passive()}}
 	for db := range Databases {
-		st.databases[db] = s.addDatabase(s.spaces.newID())
+		st.databases[db] = s.addDatabase(idOf(db))
 		st.databases[db].names = 1
 	}
 	return st

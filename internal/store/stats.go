@@ -52,7 +52,7 @@ func (s *Store) Stats() Stats {
 	if !s.options.Mapped {
 		stats.CachedBytes = log.ImageBytes + s.log.cache.Bytes()
 	}
-	for _, shard := range s.shards {
+	for _, shard := range s.everyShard() {
 		stats.BytesAppended += shard.appended.Load()
 		stats.CacheHits += shard.cacheHits.Load()
 		stats.CacheMisses += shard.cacheMisses.Load()

@@ -122,12 +122,20 @@ type Store struct {
 	shards    []*Shard
 	observer  func(*Tx)
 
+	// standing and capture are read under any partition's lock, and changed under all.
+	standing standing
+	capture  *capture // while the store leads
+	opened   logalloc.Lifetime
+	aside    aside
+
 	janitor janitor
 	groomer groomer
 	ticker  ticker
 	budget  budget
 
 	durability atomic.Uint32
+	passive    atomic.Bool
+	confirmed  atomic.Uint64 // a Receipt
 }
 
 // sizes follow from the segment size, so they hold for the life of a store.

@@ -28,7 +28,7 @@ func (k *keyReader) Load(refs []index.Ref) {
 	}
 }
 
-// An order is what a table keeps sorted.
+// An order is what a table keeps sorted. The numbers are shipped to replicas.
 type order uint8
 
 const (

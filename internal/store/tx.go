@@ -27,6 +27,7 @@ type Tx struct {
 	locked   []*partition   // in order
 	holds    partitionSet
 	holdsAll bool
+	upstream bool
 
 	// pinned is set from the first write on.
 	pinned bool
@@ -40,7 +41,8 @@ type Tx struct {
 	undoneBytes int   // the most that a rollback took back
 	vacancies   int64 // taken in a full index
 
-	scratch scratch
+	scratch  scratch
+	captured [2]captured
 }
 
 // Now returns the time, which stands still during a job.
@@ -64,7 +66,7 @@ func (tx *Tx) Select(db DB) { tx.db = db }
 // SetGrows changes [Scope.Grows] for the rest of the job.
 func (tx *Tx) SetGrows(grows bool) {
 	tx.priority = logalloc.Shrinking
-	if grows {
+	if grows && !tx.upstream { // the primary has judged that already
 		tx.priority = logalloc.Growing
 	}
 }
@@ -74,7 +76,7 @@ func (tx *Tx) Wrote() bool { return len(tx.journal.writes) > 0 }
 
 func (tx *Tx) begin(scope *Scope, job Job) {
 	s := tx.store
-	tx.job, tx.db, tx.waiter = job, scope.DB, scope.Waiter
+	tx.job, tx.db, tx.waiter, tx.upstream = job, scope.DB, scope.Waiter, scope.Upstream
 	tx.SetGrows(scope.Grows)
 	tx.CountUses(!scope.Unnoticed)
 	tx.seen, tx.read, tx.readOwn, tx.undoneBytes, tx.vacancies = 0, false, false, 0, 0
@@ -108,6 +110,9 @@ func (tx *Tx) end() Receipt {
 		tx.store.observer(tx)
 	}
 	if tx.pinned {
+		if c := tx.store.capture; c != nil && tx.Wrote() {
+			c.record(tx)
+		}
 		wrote, tx.pinned = tx.writer.Unpin(), false
 	}
 	tx.settle()
@@ -221,6 +226,9 @@ func (tx *Tx) checkKey(key []byte) {
 // rename takes it to another partition.
 func (tx *Tx) nextSeq() logalloc.Seq {
 	if !tx.pinned {
+		if !tx.MayWrite() {
+			tx.Abort(ErrPassive)
+		}
 		tx.writer.Pin()
 		tx.pinned = true
 		tx.writer.Mark(&tx.journal.start)
@@ -234,7 +242,7 @@ func (tx *Tx) nextSeq() logalloc.Seq {
 
 // newChild makes a space for the value that a slot is about to name.
 func (tx *Tx) newChild(at *slot, typ Type) *space {
-	return tx.adopt(tx.store.addChild(tx.store.spaces.newID(), typ, at.table))
+	return tx.adopt(tx.store.addChild(tx.store.spaces.newID(), orderOf(typ), at.table))
 }
 
 // adopt has the job itself name a new space, until it ends.

@@ -32,8 +32,9 @@ const (
 // An importer loads a file beside the live databases.
 type importer struct {
 	store *store.Store
-	shard *store.Shard
 	stage *store.Stage
+	// withShard lends the shard for a step.
+	withShard func(use func(*store.Shard) error) error
 
 	libraries map[string][]byte
 	batches   int
@@ -43,11 +44,27 @@ type importer struct {
 // Import replaces all of an idle store's data by a file's, at one instant after
 // the checksum has been verified. After an error or a crash it is as it was.
 func Import(s *store.Store, source io.Reader, replace bool) (Imported, error) {
-	im := &importer{store: s, shard: s.Shard(0), stage: s.NewStage(), libraries: map[string][]byte{}}
-	defer im.stage.Close()
-	if err := im.run(func(tx *store.Tx) { refuseUnlessEmpty(tx, replace) }); err != nil {
+	im := &importer{store: s, withShard: func(use func(*store.Shard) error) error { return use(s.Shard(0)) }}
+	err := im.run(func(tx *store.Tx) { refuseUnlessEmpty(tx, replace) })
+	if replicated, _ := s.HasHistory(); err == nil && (replicated || s.Passive()) {
+		err = errors.Join(s.ForgetHistory(), s.SetPassive(false))
+	}
+	if err != nil {
 		return Imported{}, err
 	}
+	return im.replaceAll(source, func(*store.Tx, rdb.Summary) {})
+}
+
+// Mirror is [Import] for a passive store that is in use, and has no history.
+// It keeps the keys that have expired, which the source goes on to delete. The
+// job that replaces the data ends with a call to also.
+func Mirror(s *store.Store, source io.Reader, also func(*store.Tx, rdb.Summary)) (Imported, error) {
+	return (&importer{store: s, withShard: s.Aside}).replaceAll(source, also)
+}
+
+func (im *importer) replaceAll(source io.Reader, also func(*store.Tx, rdb.Summary)) (Imported, error) {
+	im.stage, im.libraries = im.store.NewStage(), map[string][]byte{}
+	defer im.stage.Close()
 
 	// One goroutine parses while this one writes.
 	batches, stopped := make(chan []rdb.Part, 4), make(chan struct{})
@@ -61,7 +78,7 @@ func Import(s *store.Store, source io.Reader, replace bool) (Imported, error) {
 	}()
 	for batch := range batches {
 		if loadErr == nil {
-			if loadErr = im.load(batch); loadErr != nil {
+			if loadErr = im.withShard(func(shard *store.Shard) error { return im.load(shard, batch) }); loadErr != nil {
 				close(stopped)
 			}
 		}
@@ -70,7 +87,10 @@ func Import(s *store.Store, source io.Reader, replace bool) (Imported, error) {
 		return Imported{}, err
 	}
 	im.Modules, im.Libraries = summary.Modules, len(im.libraries)
-	return im.Imported, im.run(im.install)
+	return im.Imported, im.run(func(tx *store.Tx) {
+		im.install(tx)
+		also(tx, summary)
+	})
 }
 
 func refuseUnlessEmpty(tx *store.Tx, replace bool) {
@@ -114,24 +134,26 @@ func readBatches(source io.Reader, batches chan<- []rdb.Part, stopped <-chan str
 
 // run runs a job on the live databases, and waits until it is durable.
 func (im *importer) run(job store.JobFunc) error {
-	if _, err := im.shard.Run(&store.Scope{All: true, Grows: true}, job); err != nil {
-		return err
-	}
-	return im.store.Await(im.store.Latest())
+	return im.withShard(func(shard *store.Shard) error {
+		if _, err := shard.Run(&store.Scope{All: true, Grows: true, Upstream: im.store.Passive()}, job); err != nil {
+			return err
+		}
+		return im.store.Await(im.store.Latest())
+	})
 }
 
-func (im *importer) load(batch []rdb.Part) error {
+func (im *importer) load(shard *store.Shard, batch []rdb.Part) error {
 	var keys, expired int
-	_, err := im.stage.Run(im.shard, func(tx *store.Tx) {
+	_, err := im.stage.Run(shard, func(tx *store.Tx) {
 		keys, expired = 0, 0
 		for i := range batch {
 			tx.Prefetch(store.DB(min(batch[i].DB, store.Databases-1)), batch[i].Key)
 		}
 		for i := range batch {
 			switch p := &batch[i]; {
-			case p.Expires && p.ExpiresAt < int64(tx.Now()) && p.Last:
+			case p.Expires && tx.HasCome(store.Millis(p.ExpiresAt)) && p.Last:
 				expired++
-			case p.Expires && p.ExpiresAt < int64(tx.Now()) || isEmpty(p) && p.Type != rdb.Library:
+			case p.Expires && tx.HasCome(store.Millis(p.ExpiresAt)) || isEmpty(p) && p.Type != rdb.Library:
 			default:
 				if err := im.loadPart(tx, p); err != nil {
 					tx.Abort(fmt.Errorf("key %s of database %d: %w", rdb.Quote(p.Key), p.DB, err))
@@ -145,7 +167,7 @@ func (im *importer) load(batch []rdb.Part) error {
 	im.Keys, im.Expired = im.Keys+keys, im.Expired+expired
 	if im.batches++; err == nil && (im.batches%commitEvery == 0 || len(batch) < batchParts) {
 		err = im.store.Await(im.store.Latest())
-		im.shard.Maintain(false)
+		shard.Maintain(false)
 	}
 	return err
 }

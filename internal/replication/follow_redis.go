@@ -1,0 +1,255 @@
+package replication
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"pmkv/internal/peer"
+	"pmkv/internal/rdb"
+	"pmkv/internal/store"
+	"pmkv/internal/transfer"
+	"pmkv/proto"
+)
+
+// A Write is a command of a Redis's stream.
+type Write struct {
+	DB   store.DB
+	Args [][]byte
+}
+
+// A bookmark is a place in a Redis's stream. It is stored as text, in the job
+// that brings the store there.
+type bookmark struct {
+	id     string
+	offset int64 // in bytes
+	db     store.DB
+}
+
+const bookmarkFormat = "%s %d %d"
+
+func (b bookmark) encode() []byte { return fmt.Appendf(nil, bookmarkFormat, b.id, b.offset, b.db) }
+
+// A mirror follows a Redis or a Valkey over one connection.
+type mirror struct {
+	*link
+	conn *peer.Conn
+	at   bookmark
+
+	acking sync.Mutex
+	acked  int64 // guarded by acking
+}
+
+func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
+	m := &mirror{link: l, conn: conn}
+	_, err := l.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
+		if _, err := fmt.Sscanf(string(tx.Bookmark()), bookmarkFormat, &m.at.id, &m.at.offset, &m.at.db); err != nil {
+			m.at = bookmark{id: "?", offset: -2}
+		}
+	})
+	if err == nil {
+		err = m.psync()
+	}
+	if err != nil {
+		return err
+	}
+	l.mirroring.Store(true)
+	l.setState(Connected)
+	if err := m.sync(l.store.Latest()); err != nil {
+		return err
+	}
+	defer sendEvery(ctx, time.Second, func() error { return m.acknowledge(0) })()
+	return m.stream()
+}
+
+func (m *mirror) psync() error {
+	if _, err := m.conn.Do("REPLCONF", "capa", "eof", "capa", "psync2"); err != nil {
+		return err
+	}
+	answer, err := m.conn.Do("PSYNC", m.at.id, strconv.FormatInt(m.at.offset+1, 10))
+	if err != nil {
+		return err
+	}
+	if id, resumed := strings.CutPrefix(answer, "+CONTINUE"); resumed {
+		if id != "" { // it may have been promoted since
+			m.at.id = strings.TrimSpace(id)
+		}
+		// What is written from now on is part of this store's history, if it has one.
+		if m.Position().Offset != 0 {
+			err = m.lead()
+		}
+		m.log.Info("following a Redis", "primary", m.primary.Address, "resumed", true)
+		return err
+	}
+	if _, err := fmt.Sscanf(answer, "+FULLRESYNC %s %d", &m.at.id, &m.at.offset); err != nil {
+		return fmt.Errorf("the primary answered PSYNC with %.40q", answer)
+	}
+	m.setState(Copying)
+	return m.makeRoom(m.withoutHistory(m.takeDump))
+}
+
+func (m *mirror) takeDump() error {
+	header, err := m.conn.Line()
+	if err != nil {
+		return err
+	}
+	var dump io.Reader
+	if mark, marked := strings.CutPrefix(header, "$EOF:"); marked && mark != "" {
+		dump = &markedReader{m.conn, []byte(mark)}
+	} else if size, err := strconv.ParseInt(strings.TrimPrefix(header, "$"), 10, 64); err == nil {
+		dump = io.LimitReader(m.conn, size)
+	} else {
+		return fmt.Errorf("the primary's dump starts with %.40q", header)
+	}
+	imported, err := transfer.Mirror(m.store, dump, func(tx *store.Tx, summary rdb.Summary) {
+		m.at.db = store.DB(min(max(summary.StreamDB, 0), store.Databases-1))
+		tx.SetBookmark(m.at.encode())
+	})
+	if err == nil {
+		m.log.Info("following a Redis", "primary", m.primary.Address, "resumed", false, "keys", imported.Keys)
+	}
+	return err
+}
+
+// A markedReader ends at a random mark, which it consumes.
+type markedReader struct {
+	conn *peer.Conn
+	mark []byte // nil once it has passed
+}
+
+func (r *markedReader) Read(buffer []byte) (int, error) {
+	if r.mark == nil {
+		return 0, io.EOF
+	}
+	if _, err := r.conn.Peek(len(r.mark)); err != nil {
+		return 0, fmt.Errorf("reading the primary's dump: %v", err) //nolint:errorlint // io.EOF would pass for the mark
+	}
+	ahead, _ := r.conn.Peek(min(r.conn.Buffered(), len(buffer)+len(r.mark)))
+	n := bytes.Index(ahead, r.mark)
+	if n == 0 {
+		_, _ = r.conn.Discard(len(r.mark)) // it is in the buffer
+		r.mark = nil
+		return 0, io.EOF
+	}
+	if n < 0 {
+		n = len(ahead) - len(r.mark) + 1
+	}
+	return r.conn.Read(buffer[:min(n, len(buffer))])
+}
+
+// stream replays whatever has arrived as one job, up to the last command that
+// leaves no transaction open.
+func (m *mirror) stream() error {
+	const readSize = 1 << 20
+	batch := batch{parser: proto.Parser{Limits: proto.Limits{MaxBulk: math.MaxInt32}}}
+	var input []byte
+	for {
+		input = slices.Grow(input, readSize)
+		n, err := m.conn.Read(input[len(input) : len(input)+readSize])
+		if input = input[:len(input)+n]; err != nil {
+			return err
+		}
+		if err := batch.parse(input, m.at.db); err != nil {
+			return err
+		}
+		if batch.whole == 0 {
+			continue
+		}
+		next := bookmark{m.at.id, m.at.offset + int64(batch.whole), batch.wholeDB}
+		receipt, err := m.host.Replay(batch.writes[:batch.wholeWrites], next.encode())
+		if err != nil {
+			return err
+		}
+		if m.at = next; cap(input) > 4*readSize {
+			input = slices.Clone(input[batch.whole:])
+		} else {
+			input = input[:copy(input, input[batch.whole:])]
+		}
+		batch.reset()
+		if err := m.sync(receipt); err != nil {
+			return err
+		}
+	}
+}
+
+// A batch is the commands at the start of a growing input.
+type batch struct {
+	parser proto.Parser
+	writes []Write
+	parsed int // bytes
+	db     store.DB
+	open   bool // a transaction
+
+	// These are as of the last command that left none open.
+	whole, wholeWrites int
+	wholeDB            store.DB
+}
+
+func (b *batch) parse(input []byte, db store.DB) error {
+	if b.parsed == 0 {
+		b.db = db
+	}
+	for b.parsed < len(input) {
+		args, size, err := b.parser.Parse(nil, input[b.parsed:])
+		if size == 0 {
+			return err
+		}
+		if b.parsed += size; len(args) > 0 {
+			if err := b.add(args); err != nil {
+				return err
+			}
+		}
+		if !b.open {
+			b.whole, b.wholeWrites, b.wholeDB = b.parsed, len(b.writes), b.db
+		}
+	}
+	return nil
+}
+
+func (b *batch) add(args [][]byte) error {
+	switch name := string(bytes.ToLower(args[0])); name {
+	case "ping", "replconf": // which asks for an acknowledgement, and each batch gets one
+	case "multi", "exec":
+		b.open = name == "multi"
+	case "select":
+		db, err := strconv.ParseUint(string(args[len(args)-1]), 10, 8)
+		if err != nil || db >= store.Databases {
+			return fmt.Errorf("the primary uses database %.20s, and pmkv has %d", args[len(args)-1], store.Databases)
+		}
+		b.db = store.DB(db)
+	default:
+		b.writes = append(b.writes, Write{b.db, args})
+	}
+	return nil
+}
+
+func (b *batch) reset() {
+	b.parser.Reset()
+	*b = batch{parser: b.parser}
+}
+
+// sync acknowledges what was replayed, once it is durable.
+func (m *mirror) sync(receipt store.Receipt) error {
+	if err := m.store.Await(receipt); err != nil {
+		return err
+	}
+	m.heard()
+	m.update(func(s *LinkStatus) { s.RedisOffset = m.at.offset })
+	defer m.host.Applied()
+	return m.acknowledge(m.at.offset)
+}
+
+func (m *mirror) acknowledge(offset int64) error {
+	m.acking.Lock()
+	defer m.acking.Unlock()
+	m.acked = max(m.acked, offset)
+	text := strconv.FormatInt(m.acked, 10)
+	return m.conn.Send("REPLCONF", "ACK", text, "FACK", text)
+}
