@@ -10,6 +10,7 @@ func main() {
 	root.AddCommand(
 		newBenchCommand(),
 		newCheckCommand(),
+		newClusterCommand(),
 		newExportCommand(),
 		newImportCommand(),
 		newVersionCommand(),

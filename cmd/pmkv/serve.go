@@ -15,6 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pmkv/internal/cluster/member"
+	"pmkv/internal/command"
 	"pmkv/internal/config"
 	"pmkv/internal/server"
 	"pmkv/internal/store"
@@ -104,6 +106,9 @@ func serve(ctx context.Context, options server.Options) (err error) {
 		log.Warn("appendfsync is not always, so a crash can lose acknowledged writes")
 	}
 
+	if err := settings.CheckCluster(); err != nil {
+		return err
+	}
 	foreign := settings.RedisData()
 	if foreign != nil && settings.StoreIsNew() {
 		return foreign
@@ -145,6 +150,13 @@ func serve(ctx context.Context, options server.Options) (err error) {
 	ctx, restoreSignals := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
 	defer restoreSignals()
 	options.Store, options.Backend = storage.Store, storage.Backend.Info
+	if storage.Backend.Path != "" && storage.Backend.FixedSize == 0 {
+		options.Folder = settings.Dir
+	}
+	options.Join = func(engine *command.Engine) (func(), error) {
+		m, err := member.Start(engine, storage.Store, options.Folder, log)
+		return func() { m.Close() }, err
+	}
 	s, err := server.Listen(options)
 	if err != nil {
 		return err

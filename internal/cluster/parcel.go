@@ -16,7 +16,9 @@ type ParcelID struct {
 }
 
 // String returns a form that sorts as the parcels were made.
-func (id ParcelID) String() string { return fmt.Sprintf("%016x-%016x-%016x", id.Move, id.Epoch, id.Number) }
+func (id ParcelID) String() string {
+	return fmt.Sprintf("%016x-%016x-%016x", id.Move, id.Epoch, id.Number)
+}
 
 // MoveOfParcel returns the move of a parcel's id in that form, or zero.
 func MoveOfParcel(id string) (move Epoch) {

@@ -43,7 +43,7 @@ func (c *Context) blockUntil(want store.Type, keys [][]byte, timeout time.Durati
 	}
 	w := &waiter{
 		blocking: &c.engine.blocking, client: c.client, command: c.command, args: cloneArgs(c.Args),
-		want: want, resp3: c.Reply.RESP3, silenced: c.client.silenced(),
+		want: want, resp3: c.Reply.RESP3, silenced: c.client.silenced(), asked: c.client.asking,
 	}
 	w.scope.DB = c.client.db
 	c.command.fillScope(&w.scope, w.args, c.command.appendKeys(nil, w.args))
@@ -84,6 +84,7 @@ type waiter struct {
 	want     store.Type
 	resp3    bool
 	silenced bool
+	asked    bool    // it came by ASK
 	places   []place // guarded by blocking.mu
 
 	// mu makes sure that the wait ends once. It is taken after key locks, and
@@ -91,6 +92,16 @@ type waiter struct {
 	mu    sync.Mutex
 	over  bool
 	timer *time.Timer
+	atEnd func()
+}
+
+// whenOver has a function called once the wait is over, which it may be already.
+func (w *waiter) whenOver(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.atEnd = f; w.over {
+		f()
+	}
 }
 
 // end ends the wait, and reports whether it was still going on.
@@ -108,6 +119,9 @@ func (w *waiter) endLocked() bool {
 	w.blocking.remove(w)
 	if w.timer != nil {
 		w.timer.Stop()
+	}
+	if w.atEnd != nil {
+		w.atEnd()
 	}
 	return true
 }

@@ -36,8 +36,9 @@ type State uint8
 const (
 	Ready    State = iota // run its requests
 	Blocked               // hold its requests until mail releases it
-	Fetching              // hold its requests until the device has been read
+	Fetching              // hold its requests until the device has been read, or for a moment
 	Detached              // hand it to [Worker.RunDetached]
+	Linking               // hand its connection to [Engine.ServeReplica]
 	Closing               // send its replies, then close
 	Killed                // close at once
 )
@@ -51,8 +52,10 @@ type Client struct {
 
 	state State
 	session
-	wantsSnapshot                        bool // it has said REPLCONF rdb-only
-	known                                bool // it has authenticated at some time
+	claimed                              *replicaClaim // nil before REPLCONF
+	asking                               bool
+	heldSince                            time.Time // its request has been put off since, in a cluster
+	known                                bool      // it has authenticated at some time
 	repliesOff, skipReply, skipNextReply bool
 
 	transaction   *transaction // between MULTI and EXEC
@@ -79,7 +82,8 @@ type Client struct {
 type session struct {
 	user                *acl.User
 	tracking            clientTracking
-	monitoring          bool
+	monitoring, replica bool
+	readsStale          bool // it has said READONLY
 	db                  store.DB
 	last                *Command
 	name                string
@@ -92,6 +96,7 @@ type mailbox struct {
 	replies  proto.Writer
 	receipt  store.Receipt
 	released bool // its blocked call is over
+	resumed  bool // it is time to run its request again
 	killed   bool
 	review   bool // the users have changed
 }
@@ -118,7 +123,7 @@ func (c *Client) Class() config.ClientClass {
 	if c.subscribed > 0 {
 		return config.PubSubClient
 	}
-	if c.monitoring {
+	if c.monitoring || c.replica {
 		return config.ReplicaClient
 	}
 	return config.NormalClient
@@ -174,6 +179,9 @@ func (c *Client) emptyMailbox() {
 			c.state = Ready
 		}
 	}
+	if box.resumed && c.state == Fetching {
+		c.state = Ready
+	}
 	if box.killed || box.review && c.disqualified() || box.replies.Overflowed() {
 		c.state = Killed
 	}
@@ -181,7 +189,7 @@ func (c *Client) emptyMailbox() {
 	if box.replies.Cap() > 4<<10 {
 		box.replies.Release()
 	}
-	box.released, box.review = false, false
+	box.released, box.resumed, box.review = false, false, false
 	c.hasMail.Store(false)
 }
 

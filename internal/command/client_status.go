@@ -110,14 +110,16 @@ func (c *Client) flagLetters(s *status) string {
 	mode := s.tracking.mode
 	return cmp.Or(strings.Join(namesOfSet([]namedFlag{
 		{"O", s.monitoring},
+		{"S", s.replica},
 		{"P", s.class == config.PubSubClient},
 		{"x", s.queued >= 0},
-		{"b", s.state == Blocked},
+		{"b", s.state == Blocked && !s.replica},
 		{"t", mode != nil},
 		{"R", mode != nil && s.tracking.tracker.broken.Load()},
 		{"B", mode != nil && mode.broadcast},
 		{"d", c.watcher.touched.Load()},
 		{"c", s.state == Closing},
+		{"r", s.readsStale},
 		{"U", c.peer.Unix},
 		{"e", s.noEvict},
 		{"T", s.noTouch},

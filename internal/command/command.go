@@ -88,6 +88,7 @@ const (
 	notQueued       // runs at once between MULTI and EXEC
 	whileSubscribed // allowed while a RESP2 client is subscribed
 	repliesByPush   // not silenced by CLIENT REPLY
+	showsNoData     // locks the store, but needs no primary: it is about the server
 	onlyInspects    // does not make its keys less likely to be evicted
 )
 
@@ -151,6 +152,7 @@ const (
 	GroupScripting    Group = "scripting"
 	GroupConnection   Group = "connection"
 	GroupServer       Group = "server"
+	GroupCluster      Group = "cluster"
 )
 
 var groupCategories = map[Group]Categories{

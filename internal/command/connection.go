@@ -57,6 +57,9 @@ func selectDatabase(c *Context) error {
 	if err != nil {
 		return err
 	}
+	if db != 0 && c.inCluster() {
+		return Error("ERR SELECT is not allowed in cluster mode")
+	}
 	if c.client.db = db; c.Tx != nil {
 		c.Tx.Select(db)
 	}
@@ -107,8 +110,8 @@ func hello(c *Context) error {
 	c.writePair("version", version.Redis)
 	c.writeIntPair("proto", protocol)
 	c.writeIntPair("id", int(c.client.id))
-	c.writePair("mode", "standalone")
-	c.writePair("role", "master")
+	c.writePair("mode", c.engine.mode())
+	c.writePair("role", c.engine.role())
 	c.Reply.BulkString("modules")
 	c.Reply.Array(0)
 	return nil

@@ -28,6 +28,7 @@ type Context struct {
 	script   scriptHost
 	retrying *waiter // the blocked call that is being run again, if any
 
+	route    route // of the request, in a cluster
 	job      job
 	scope    store.Scope // of a plain call
 	messages []message   // to publish if the job succeeds

@@ -48,6 +48,9 @@ func (c *Context) flushDatabases(first, last store.DB) error {
 }
 
 func swapdb(c *Context) error {
+	if c.inCluster() {
+		return Error("ERR SWAPDB is not allowed in cluster mode")
+	}
 	for i, ordinal := range [...]string{"first", "second"} {
 		if _, err := c.IntBetween(1+i, math.MinInt32, math.MaxInt32); err != nil {
 			return errorf("ERR invalid %s DB index", ordinal)

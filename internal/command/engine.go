@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"log/slog"
@@ -13,8 +14,10 @@ import (
 
 	"pmkv/internal/acl"
 	"pmkv/internal/backend"
+	"pmkv/internal/cluster"
 	"pmkv/internal/config"
 	"pmkv/internal/pubsub"
+	"pmkv/internal/replication"
 	"pmkv/internal/store"
 )
 
@@ -30,6 +33,8 @@ type Options struct {
 	LogLevel *slog.LevelVar
 	// Shutdown asks the server to stop, and returns at once.
 	Shutdown func()
+	// Loops is needed only in a cluster.
+	Loops Loops
 	// Transport and Backend describe the server to INFO.
 	Transport string
 	Backend   func() []backend.Field
@@ -48,7 +53,15 @@ type Engine struct {
 	started   time.Time
 
 	background sync.WaitGroup
-	closing    atomic.Bool
+	// running is done once the engine is closing.
+	running context.Context
+	stop    context.CancelFunc
+
+	node       *replication.Node
+	linkWorker *Worker    // for what a primary sends, under [store.Store.Aside]
+	member     Membership // nil outside a cluster, like the view
+	view       atomic.Pointer[cluster.View]
+	frozen     atomic.Pointer[cluster.Frozen]
 
 	config       atomic.Pointer[config.Config] // replaced, never changed
 	configMu     sync.Mutex                    // held while it is replaced
@@ -93,7 +106,9 @@ func NewEngine(options Options) *Engine {
 	for i := range options.Config.Shards {
 		e.addWorker(e.store.Shard(i))
 	}
-	e.longScript.worker = e.addWorker(nil)
+	e.longScript.worker, e.linkWorker = e.addWorker(nil), e.addWorker(nil)
+	e.running, e.stop = context.WithCancel(context.Background())
+	e.node = replication.NewNode(e.store, nodeHost{e, options.Loops}, e.log)
 	e.store.Observe(e.observe)
 	return e
 }
@@ -109,11 +124,17 @@ func (e *Engine) addWorker(shard *store.Shard) *Worker {
 	return w
 }
 
+// Stop has the work that runs beside the workers come to an end, and returns at once.
+func (e *Engine) Stop() { e.stop() }
+
 // Close ends the work that runs beside the workers, once they have stopped.
 func (e *Engine) Close() {
-	e.closing.Store(true)
+	e.stop()
+	e.node.Close()
 	e.background.Wait()
 }
+
+func (e *Engine) closing() bool { return e.running.Err() != nil }
 
 // Worker returns the worker of shard i.
 func (e *Engine) Worker(i int) *Worker { return e.workers[i] }

@@ -44,6 +44,9 @@ func replyText(err error) string {
 	if errors.Is(err, store.ErrFull) {
 		return string(errFull)
 	}
+	if errors.Is(err, store.ErrPassive) {
+		return string(errReadOnly)
+	}
 	return "ERR " + err.Error()
 }
 

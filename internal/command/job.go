@@ -23,7 +23,11 @@ func (j *job) Run(tx *store.Tx) {
 	c.messages = c.messages[:0]
 	j.yielded = c.retrying == nil && c.engine.blocking.hasClaimOn(j.scope)
 	if !j.yielded {
-		c.Tx = tx
+		if c.Tx = tx; c.engine.member != nil {
+			if j.err = c.confirmRoute(tx, j.scope); j.err != nil {
+				return
+			}
+		}
 		c.worker.hotKeys.Observe(tx.Now(), j.scope.DB, j.scope.Keys)
 		j.err = j.handler(c)
 	}

@@ -108,6 +108,9 @@ func (c *Context) renameKey(replace bool) (renamed bool, err error) {
 }
 
 func moveKey(c *Context) error {
+	if c.inCluster() {
+		return Error("ERR MOVE is not allowed in cluster mode")
+	}
 	db, err := c.Database(2)
 	if err != nil {
 		return err
@@ -142,6 +145,9 @@ func copyKey(c *Context) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if db != 0 && c.inCluster() {
+		return Error("ERR Copying to another database is not allowed in cluster mode")
 	}
 	if db == c.Tx.DB() && bytes.Equal(from, to) {
 		return errSameObject

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"pmkv/internal/config"
-	"pmkv/internal/pubsub"
 	"pmkv/internal/store"
 )
 
@@ -55,10 +54,10 @@ func (e *Engine) appendEvent(messages []message, enabled, class config.Events, d
 		return messages
 	}
 	if enabled&config.EventKeyspace != 0 {
-		messages = append(messages, message{pubsub.Channel, fmt.Appendf(nil, "__keyspace@%d__:%s", db, key), []byte(event)})
+		messages = append(messages, message{channel: fmt.Appendf(nil, "__keyspace@%d__:%s", db, key), payload: []byte(event)})
 	}
 	if enabled&config.EventKeyevent != 0 {
-		messages = append(messages, message{pubsub.Channel, fmt.Appendf(nil, "__keyevent@%d__:%s", db, event), bytes.Clone(key)})
+		messages = append(messages, message{channel: fmt.Appendf(nil, "__keyevent@%d__:%s", db, event), payload: bytes.Clone(key)})
 	}
 	return messages
 }

@@ -66,6 +66,8 @@ func (p *pause) end(due time.Time) {
 	p.until, p.held = time.Time{}, nil
 }
 
+func (p *pause) lift() { p.end(time.Time{}) }
+
 // hold blocks a client, unless its next command may run. That is nil if it is unknown.
 func (p *pause) hold(client *Client, next *Command) bool {
 	p.mu.Lock()
@@ -146,7 +148,7 @@ func (w *Worker) awaitOtherWindows() {
 }
 
 func clientUnpause(c *Context) error {
-	c.engine.pause.end(time.Time{})
+	c.engine.pause.lift()
 	c.Reply.OK()
 	return nil
 }

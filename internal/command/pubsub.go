@@ -8,6 +8,7 @@ import (
 	"pmkv/internal/config"
 	"pmkv/internal/glob"
 	"pmkv/internal/pubsub"
+	"pmkv/internal/replication"
 	"pmkv/internal/store"
 )
 
@@ -70,11 +71,18 @@ var pushNames = [pubsub.Kinds]struct{ subscribe, unsubscribe, message string }{
 type message struct {
 	kind             pubsub.Kind
 	channel, payload []byte
+	travels          bool // to other servers, as a keyspace notification does not
 }
 
 // publish mails a message to its subscribers, to be sent once the store is
 // Ready for the receipt, and returns their number.
 func (e *Engine) publish(m message, receipt store.Receipt) int {
+	if m.travels && e.hasOtherServers() {
+		travelling := replication.Message{Kind: m.kind, Channel: m.channel, Payload: m.payload, Receipt: receipt}
+		if e.node.Forward(travelling); e.member != nil {
+			e.member.Relay(travelling)
+		}
+	}
 	limit := e.Config().OutputLimits[config.PubSubClient].Hard
 	return e.broker.Publish(m.kind, m.channel, func(client *Client, kind pubsub.Kind, name []byte) {
 		client.post(receipt, func(box *mailbox) {
@@ -96,17 +104,19 @@ func (e *Engine) publish(m message, receipt store.Receipt) int {
 	})
 }
 
+func (e *Engine) hasOtherServers() bool { return e.member != nil || e.node.Forwards() }
+
 func publishTo(kind pubsub.Kind) Handler {
 	return func(c *Context) error {
 		channel, payload := c.Args[1], c.Args[2]
 		if c.Tx == nil {
-			c.Reply.Int(c.engine.publish(message{kind, channel, payload}, c.client.Receipt))
+			c.Reply.Int(c.engine.publish(message{kind, channel, payload, true}, c.client.Receipt))
 			return nil
 		}
 		// A transaction or script may yet be undone.
 		listeners := c.engine.broker.Publish(kind, channel, func(*Client, pubsub.Kind, []byte) {})
-		if listeners > 0 {
-			c.messages = append(c.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload)})
+		if listeners > 0 || c.engine.hasOtherServers() {
+			c.messages = append(c.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload), true})
 		}
 		c.Reply.Int(listeners)
 		return nil

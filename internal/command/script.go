@@ -35,14 +35,14 @@ func init() {
 	}, {
 		Name: "script", Arity: -2, Since: "2.6.0", Summary: "Manages the cache of scripts.",
 		Subcommands: []Command{{
-			Name: "load", Arity: 3, Flags: NoScript | Stale | LocksAll, Since: "2.6.0", Syntax: "script",
+			Name: "load", Arity: 3, Flags: NoScript | Stale | LocksAll | showsNoData, Since: "2.6.0", Syntax: "script",
 			Summary:    "Compiles a script and returns its digest.",
 			Difference: "The cache holds about 16 MiB of source, and then forgets scripts at random.", Run: scriptLoad,
 		}, {
-			Name: "exists", Arity: -3, Flags: NoScript | LocksAll, Since: "2.6.0", Syntax: "sha1 [sha1 ...]",
+			Name: "exists", Arity: -3, Flags: NoScript | LocksAll | showsNoData, Since: "2.6.0", Syntax: "sha1 [sha1 ...]",
 			Summary: "Says which scripts are cached.", Run: scriptExists,
 		}, {
-			Name: "flush", Arity: -2, Flags: NoScript | LocksAll, Since: "2.6.0", Syntax: "[ASYNC|SYNC]",
+			Name: "flush", Arity: -2, Flags: NoScript | LocksAll | showsNoData, Since: "2.6.0", Syntax: "[ASYNC|SYNC]",
 			Summary: "Empties the cache.", Run: scriptFlush,
 		}, {
 			Name: "kill", Arity: 2, Flags: NoScript | AllowBusy, Since: "2.6.0",

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"pmkv/internal/cluster"
 	"pmkv/internal/script"
 	"pmkv/internal/store"
 	"pmkv/proto"
@@ -19,6 +20,8 @@ type scriptHost struct {
 	flags    script.Flags
 	readOnly bool
 	wrote    bool
+	slot     cluster.Slot // of its keys, in a cluster
+	hasSlot  bool
 	began    instant // at the first poll, so that a short script reads no clock
 }
 
@@ -27,11 +30,18 @@ func (c *Context) runScript(flags script.Flags, keys int, body func(*script.Run)
 	switch mayWrite := flags&(script.NoWrites|script.Undeclared) == 0; {
 	case mayWrite && c.command.has(ReadOnly):
 		return Error("ERR Can not execute a script with write flag using *_ro command.")
+	case c.inCluster() && flags&script.NoCluster != 0:
+		return Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
+	case c.worker.restraints.data != nil && flags&script.AllowStale == 0:
+		return c.worker.restraints.data
+	case mayWrite && c.worker.restraints.writes != nil:
+		return c.worker.restraints.writes
 	case mayWrite && flags&script.AllowOOM == 0 && c.engine.store.Full():
 		return store.ErrFull
 	}
 	h, db, reply, tx := &c.script, c.client.db, c.Reply, c.Tx
 	h.Context, h.running, h.flags, h.wrote, h.began = c, true, flags, false, 0
+	h.slot, h.hasSlot = c.route.slot, len(c.route.keys) > 0
 	h.readOnly = flags&script.NoWrites != 0 || c.command.has(ReadOnly)
 	h.run.Host, h.run.Keys, h.run.Args, h.run.Reply, h.run.MaxMemory = h, c.Args[3:3+keys], c.Args[3+keys:], reply, c.Config().ScriptMaxMemory
 	if c.worker.isDetached() {
@@ -77,6 +87,14 @@ func (h *scriptHost) admitCall(command *Command, args [][]byte, full bool) error
 		return Error("ERR Write commands are not allowed from read-only scripts.")
 	case full && command.has(DenyOOM) && h.flags&script.Undeclared != 0 && !h.wrote:
 		return store.ErrFull
+	}
+	if r := &h.worker.restraints; r.writes != nil {
+		if err := r.on(command, nil); err != nil {
+			return err
+		}
+	}
+	if h.inCluster() {
+		return h.routeScriptCall(command, args)
 	}
 	return nil
 }

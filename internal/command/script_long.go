@@ -99,7 +99,7 @@ func (w *Worker) RunDetached(client *Client, done func()) {
 		l.busy.Store(false)
 		l.killed.Store(false)
 		l.count.Add(-1)
-		l.waiting.end(time.Time{})
+		l.waiting.lift()
 	})
 }
 
@@ -125,13 +125,13 @@ func (l *longScript) busyError() error {
 
 func (e *Engine) pollLongScript() error {
 	l, threshold := &e.longScript, e.Config().BusyThreshold
-	if l.killed.Load() || e.closing.Load() {
+	if l.killed.Load() || e.closing() {
 		return Error("ERR Script killed by user with SCRIPT KILL...")
 	}
 	if threshold > 0 && !l.busy.Load() && l.elapsed() >= threshold {
 		e.log.Warn("a script is still running; SCRIPT KILL or FUNCTION KILL undoes it", "after", threshold)
 		l.busy.Store(true)
-		l.waiting.end(time.Time{})
+		l.waiting.lift()
 	}
 	return nil
 }

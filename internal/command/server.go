@@ -120,23 +120,31 @@ func configSet(c *Context) error {
 			return failed(c.Args[2+2*i], err.Error())
 		}
 	}
+	if err := next.CheckCluster(); err != nil {
+		return failed([]byte("appendfsync"), err.Error())
+	}
 	if err := next.ApplyTo(e.store); err != nil {
 		return failed([]byte("capacity"), err.Error())
 	}
 	if slices.Contains(settings, config.Find("requirepass")) {
 		e.users.SetDefaultPassword(next.Access.Password)
 	}
-	for _, setting := range settings {
-		if !slices.Contains(e.reconfigured, setting) {
-			e.reconfigured = append(e.reconfigured, setting)
-		}
-	}
+	e.noteReconfigured(settings...)
 	e.logLevel.Set(next.LogLevel)
 	e.config.Store(next)
 	c.worker.config = next
 	c.worker.startTiming()
 	c.Reply.OK()
 	return nil
+}
+
+// noteReconfigured runs under configMu.
+func (e *Engine) noteReconfigured(settings ...*config.Setting) {
+	for _, setting := range settings {
+		if !slices.Contains(e.reconfigured, setting) {
+			e.reconfigured = append(e.reconfigured, setting)
+		}
+	}
 }
 
 func configRewrite(c *Context) error {

@@ -22,7 +22,7 @@ import (
 
 func init() {
 	register(GroupServer, []Command{{
-		Name: "info", Arity: -1, Flags: Loading | Stale | LocksAll, Categories: CategoryDangerous, Since: "1.0.0",
+		Name: "info", Arity: -1, Flags: Loading | Stale | LocksAll | showsNoData, Categories: CategoryDangerous, Since: "1.0.0",
 		Syntax: "[section [section ...]]", Summary: "Describes the server and what it has done.",
 		Difference: "Has a `storage` section, and leaves out the fields that describe Redis's internals. " +
 			"Past a command's first 61 calls on a shard, its time is estimated from one call in 61.",
@@ -41,13 +41,13 @@ var infoSections = []struct {
 	{"Persistence", true, (*report).persistence},
 	{"Storage", true, (*report).storage},
 	{"Stats", true, (*report).stats},
-	{"Replication", true, func(r *report) { r.text("role", "master"); r.number("connected_slaves", 0) }},
+	{"Replication", true, (*report).replication},
 	{"CPU", true, (*report).cpu},
 	{"Modules", true, func(*report) {}},
 	{"Commandstats", false, (*report).commandStats},
 	{"Errorstats", true, (*report).errorStats},
 	{"Latencystats", false, (*report).latencyStats},
-	{"Cluster", true, func(r *report) { r.number("cluster_enabled", 0) }},
+	{"Cluster", true, func(r *report) { r.flag("cluster_enabled", r.context.inCluster()) }},
 	{"Keyspace", true, (*report).keyspace},
 }
 
@@ -109,7 +109,7 @@ func (r *report) server() {
 	executable, _ := os.Executable() // empty if unknown
 	r.text("redis_version", version.Redis)
 	r.text("pmkv_version", version.Pmkv())
-	r.text("redis_mode", "standalone")
+	r.text("redis_mode", r.mode())
 	r.text("os", host.System())
 	r.number("arch_bits", strconv.IntSize)
 	r.text("multiplexing_api", r.transport)
@@ -196,6 +196,7 @@ func (r *report) stats() {
 	r.number64("total_net_input_bytes", r.total(func(s *workerStats) *atomic.Int64 { return &s.bytesIn }))
 	r.number64("total_net_output_bytes", r.total(func(s *workerStats) *atomic.Int64 { return &s.bytesOut }))
 	r.number64("rejected_connections", refused)
+	r.syncCounts()
 	r.number64("expired_keys", r.store.Stats().ExpiredKeys-r.expiredAtReset.Load())
 	r.number64("evicted_keys", r.store.Stats().EvictedKeys-r.evictedAtReset.Load())
 	r.number64("keyspace_hits", r.total(func(s *workerStats) *atomic.Int64 { return &s.hits }))

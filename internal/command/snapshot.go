@@ -29,9 +29,6 @@ func init() {
 	}, {
 		Name: "sync", Arity: 1, Flags: flags | NoMulti, Since: "1.0.0",
 		Summary: "Sends a snapshot.", Difference: "Only for `redis-cli --rdb`: no commands follow the snapshot.", Run: sendSnapshot,
-	}, {
-		Name: "replconf", Arity: -1, Flags: Admin | NoScript | Loading | Stale | AllowBusy, Since: "3.0.0",
-		Summary: "Prepares for SYNC.", Difference: "Takes only `capa` and `rdb-only`.", Run: replconf,
 	}})
 }
 
@@ -55,7 +52,7 @@ type sink struct {
 }
 
 func (s sink) Write(data []byte) (int, error) {
-	if s.engine.closing.Load() {
+	if s.engine.closing() {
 		return 0, errStopping
 	}
 	return s.Writer.Write(data)
@@ -123,18 +120,9 @@ func (c *Context) startSave(done func(error)) error {
 }
 
 func save(c *Context) error {
-	client, silenced := c.client, c.client.silenced()
-	err := c.startSave(func(err error) {
-		client.post(0, func(box *mailbox) {
-			if box.released = true; !silenced && err == nil {
-				box.replies.OK()
-			} else if !silenced {
-				box.replies.Error(replyText(err))
-			}
-		})
-	})
-	if err == nil {
-		client.state = Blocked
+	err := c.startSave(c.answerLater())
+	if err != nil {
+		c.client.state = Ready
 	}
 	return err
 }
@@ -175,25 +163,10 @@ func (r *report) snapshots() {
 	r.number("rdb_saves", s.count)
 }
 
-func replconf(c *Context) error {
-	if len(c.Args)%2 == 0 {
-		return errSyntax
-	}
-	for i := 1; i < len(c.Args); i += 2 {
-		if c.Is(i, "rdb-only") {
-			c.client.wantsSnapshot = c.Is(i+1, "1")
-		} else if !c.Is(i, "capa") {
-			return errorf("ERR Unrecognized REPLCONF option: %s", c.Args[i])
-		}
-	}
-	c.Reply.OK()
-	return nil
-}
-
 // sendSnapshot uses the form that ends with a mark, as the length is not known.
 func sendSnapshot(c *Context) error {
-	if !c.client.wantsSnapshot {
-		return errNoReplication
+	if claim := c.client.claimed; claim == nil || !claim.wantsSnapshot {
+		return errOnlyPmkv
 	}
 	const markLength = 40
 	e, client, snapshot := c.engine, c.client, c.engine.store.Snapshot(nil)
@@ -232,7 +205,7 @@ func (m mailWriter) Write(data []byte) (int, error) {
 			}
 		})
 		switch {
-		case m.engine.clientByID(m.client.id) == nil || m.engine.closing.Load():
+		case m.engine.clientByID(m.client.id) == nil || m.engine.closing():
 			return 0, io.ErrClosedPipe
 		case unsent < maxUnsent:
 			return len(data), nil

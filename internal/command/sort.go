@@ -190,15 +190,12 @@ func (c *Context) sortOptions() (options sortOptions, err error) {
 			i++
 			options.by = new(parseKeyPattern(c.Args[i]))
 			options.unsorted = options.unsorted || !options.by.hasStar
-			if options.by.hasStar && !c.mayReadAnyKey() {
-				return options, Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
+			if options.by.hasStar {
+				err = c.checkKeyPattern("BY")
 			}
 		case c.Is(i, "get") && left >= 1:
 			i++
-			if !c.mayReadAnyKey() {
-				return options, Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
-			}
-			options.gets = append(options.gets, parseKeyPattern(c.Args[i]))
+			options.gets, err = append(options.gets, parseKeyPattern(c.Args[i])), c.checkKeyPattern("GET")
 		default:
 			err = errSyntax
 		}
@@ -210,6 +207,17 @@ func (c *Context) sortOptions() (options sortOptions, err error) {
 		options.gets = []keyPattern{{isElement: true}}
 	}
 	return options, err
+}
+
+// checkKeyPattern returns why an option may not lead to other keys.
+func (c *Context) checkKeyPattern(option string) error {
+	switch {
+	case c.inCluster():
+		return errorf("ERR %s option of SORT denied in Cluster mode.", option)
+	case !c.mayReadAnyKey():
+		return errorf("ERR %s option of SORT denied due to insufficient ACL permissions.", option)
+	}
+	return nil
 }
 
 // A keyPattern leads from an element to a value: "#" is the element itself,

@@ -117,6 +117,9 @@ func execTransaction(c *Context) error {
 }
 
 func abortedBy(err error) error {
+	if isRedirection(err) {
+		return err
+	}
 	return Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(replyText(err), "ERR "))
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"pmkv/internal/cluster"
 	"pmkv/internal/config"
 	"pmkv/internal/hotkeys"
 	"pmkv/internal/script"
@@ -23,9 +24,12 @@ type Worker struct {
 	keys    [][]byte
 
 	// These hold for a window. While they are false, the features behind them cost nothing.
-	audited bool // by CLIENT TRACKING or MONITOR
-	paused  bool
-	stalled bool // by a long script, so the store must be left alone
+	audited    bool // by CLIENT TRACKING or MONITOR
+	paused     bool
+	stalled    bool // by a long script, so the store must be left alone
+	restraints restraints
+	view       *cluster.View // nil outside a cluster
+	leased     bool
 	// inside is set while the worker may be using the store.
 	inside atomic.Bool
 
@@ -52,6 +56,7 @@ func (w *Worker) Run(client *Client, requests [][][]byte, replyLimit int) int {
 	w.enter()
 	defer w.leave()
 	w.config, w.audited, w.paused = e.Config(), e.tracking.any() || e.monitors.any(), e.pause.current() != notPaused
+	w.lookAround()
 	w.startTiming()
 	w.prepare(client, requests)
 	c := &w.context
@@ -78,7 +83,7 @@ func (w *Worker) Run(client *Client, requests [][][]byte, replyLimit int) int {
 	w.stats.publish()
 
 	// Let go of the input, which may be huge.
-	c.Args, c.scope.Keys, c.job.scope = nil, nil, nil
+	c.Args, c.scope.Keys, c.job.scope, c.route.keys = nil, nil, nil, nil
 	clear(w.calls)
 	clear(w.keys)
 	if cap(w.keys) > keptKeys {
@@ -154,7 +159,10 @@ func (c *Context) execute(keys [][]byte) {
 	client.last = c.command
 	client.skipReply, client.skipNextReply = client.skipNextReply, false
 
-	if err := c.admit(); err != nil {
+	if c.inCluster() {
+		defer c.endRoute()
+	}
+	if err := c.admit(keys); err != nil {
 		c.reject(err)
 	} else if client.transaction != nil && !c.command.has(notQueued) {
 		client.transaction.queue(c.command, c.Args)
@@ -174,12 +182,22 @@ func (c *Context) execute(keys [][]byte) {
 }
 
 // admit returns why the client may not make this call now.
-func (c *Context) admit() error {
+func (c *Context) admit(keys [][]byte) error {
 	if err := checkCall(c.command, c.Args); err != nil {
 		return err
 	}
 	if err := c.authorize(); err != nil {
 		return err
+	}
+	if c.inCluster() {
+		if err := c.findRoute(keys); err != nil {
+			return err
+		}
+	}
+	if r := &c.worker.restraints; r.writes != nil {
+		if err := r.on(c.command, c.client.transaction); err != nil {
+			return err
+		}
 	}
 	switch client := c.client; {
 	case c.worker.stalled && !c.command.runsBesideScript():
@@ -224,7 +242,10 @@ func (c *Context) perform(keys [][]byte) {
 		command.fillScope(&c.scope, c.Args, keys)
 		client.claim(&c.scope)
 		receipt, err = c.atomically(&c.scope, c.handler())
-		client.Receipt = max(client.Receipt, receipt)
+		// A node that is cut off from its replicas must still say how it is.
+		if !c.inCluster() || !command.has(showsNoData) {
+			client.Receipt = max(client.Receipt, receipt)
+		}
 	} else {
 		err = c.handler()(c)
 	}
@@ -246,7 +267,7 @@ func (c *Context) perform(keys [][]byte) {
 
 // mustRunAgain reports whether a request was undone, to be run again from its start.
 func mustRunAgain(err error) bool {
-	return errors.Is(err, store.ErrCold) || errors.Is(err, errLongScript)
+	return errors.Is(err, store.ErrCold) || errors.Is(err, errLongScript) || errors.Is(err, errNotYet)
 }
 
 func (c *Context) postpone(why error) {
@@ -254,6 +275,8 @@ func (c *Context) postpone(why error) {
 	client.state, client.skipNextReply = Fetching, client.skipReply
 	if errors.Is(why, errLongScript) {
 		client.state, client.postponed = Detached, cloneArgs(c.Args)
+	} else if errors.Is(why, errNotYet) {
+		client.resumeSoon()
 	}
 	c.worker.stats.publish()
 	c.worker.stats.commands[c.command.id].calls.Add(-1)

@@ -27,6 +27,7 @@ var sections = []struct {
 	{command.GroupScripting, "Scripts and functions"},
 	{command.GroupConnection, "Connections"},
 	{command.GroupServer, "Server"},
+	{command.GroupCluster, "Cluster"},
 }
 
 func TestCommandsPage(t *testing.T) {

@@ -39,8 +39,7 @@ type backlogFile struct {
 }
 
 const (
-	// BacklogFolder is where in a store's folder the backlog lies.
-	BacklogFolder = "pmkv.backlog"
+	backlogFolder = "pmkv.backlog"
 
 	filesPerBacklog = 8
 	minBacklogFile  = 1 << 20

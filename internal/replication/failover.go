@@ -38,6 +38,8 @@ func (n *Node) StartFailover(h Handover) error {
 		return errors.New("FAILOVER is not valid when server is a replica.") //nolint:revive,staticcheck // Redis's words
 	case connected == 0:
 		return errors.New("FAILOVER requires connected replicas.") //nolint:revive,staticcheck // Redis's words
+	case h.Force && (h.To == "" || h.Timeout == 0):
+		return errors.New("FAILOVER with force option requires both a timeout and target HOST and IP.") //nolint:revive,staticcheck // Redis's words
 	case h.To != "" && target == "":
 		return errors.New("FAILOVER target HOST and PORT is not a replica.") //nolint:revive,staticcheck // Redis's words
 	}

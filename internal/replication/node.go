@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"math"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,10 +78,13 @@ func NewNode(s *store.Store, host Host, log *slog.Logger) *Node {
 }
 
 // Start takes up the role that the settings give, before any job runs. A node
-// of a cluster is left passive. The backlog lies in a folder, unless that is empty.
-func (n *Node) Start(backlogDir string) error {
+// of a cluster is left passive. The backlog lies in the store's folder, if it has one.
+func (n *Node) Start(folder string) error {
 	settings := n.host.Config()
-	if n.backlog.dir = backlogDir; settings.Cluster.Enabled() {
+	if folder != "" {
+		n.backlog.dir = filepath.Join(folder, backlogFolder)
+	}
+	if settings.Cluster.Enabled() {
 		n.quorum.gated = true
 		n.store.Confirm(0)
 	}
@@ -108,11 +112,15 @@ func (n *Node) Start(backlogDir string) error {
 
 // Close ends the history, so that the next start resumes it, and gives the
 // replicas a moment to get the last of it. No job may be running, or follow.
+// It may be called again.
 func (n *Node) Close() {
 	const patience = 2 * time.Second
 	n.AbortFailover()
 	n.control.Lock()
 	defer n.control.Unlock()
+	if n.closed {
+		return
+	}
 	n.closed = true
 	n.endLink()
 	if n.Position().Offset != 0 {
@@ -253,7 +261,7 @@ func (n *Node) forget(due func() bool) error {
 	return nil
 }
 
-// Tick is to be called about once a second, on a goroutine that may wait for the store.
+// Tick is to be called every so often, on a goroutine that may wait for the store.
 func (n *Node) Tick() error {
 	ttl := n.host.Config().Replication.BacklogTTL
 	return n.forget(func() bool {

@@ -26,10 +26,35 @@ type held struct {
 }
 
 func (l *loop) hold(c *conn) {
-	if h := &l.held; len(h.conns) == 0 {
+	if h := &l.held; len(h.conns) == 0 || l.server.store.Durable(h.conns[len(h.conns)-1].client.Receipt) {
 		h.overlapping, h.since = false, time.Now()
 	}
-	l.held.conns, c.held = append(l.held.conns, c), true
+	l.held.conns, c.held, c.heldSince = append(l.held.conns, c), true, time.Time{}
+}
+
+func (h *held) forget(c *conn) {
+	h.conns = slices.DeleteFunc(h.conns, func(other *conn) bool { return other == c })
+}
+
+// uncommitted returns the oldest held connection that waits for this store's
+// device, or nil. Those before it wait only for replicas.
+func (l *loop) uncommitted() *conn {
+	for _, c := range l.held.conns {
+		if !l.server.store.Durable(c.client.Receipt) {
+			return c
+		}
+	}
+	return nil
+}
+
+// mustCommit reports whether the loop has held replies to see to. If it has only
+// ones that wait for replicas, it is woken for them.
+func (l *loop) mustCommit() bool {
+	conns := l.held.conns
+	if l.config != nil && l.config.Cluster.Enabled() {
+		l.awaitsReplicas.Store(len(conns) > 0) // before looking, so that no confirmation is missed
+	}
+	return len(conns) > 0 && (l.server.store.Ready(conns[0].client.Receipt) || l.uncommitted() != nil)
 }
 
 // overlap runs between turns. Splitting a round gains nothing where the device
@@ -51,8 +76,8 @@ func (l *loop) overlap() {
 func (l *loop) commit(busy bool) error {
 	h := &l.held
 	leftToCommitter := h.overlapping && busy
-	if len(h.conns) > 0 && !leftToCommitter {
-		waited, err := l.server.await(h.conns[0].client.Receipt)
+	if c := l.uncommitted(); c != nil && !leftToCommitter {
+		waited, err := l.server.await(c.client.Receipt)
 		if err != nil {
 			return err
 		}

@@ -44,8 +44,10 @@ type conn struct {
 	lent       bool // another goroutine has the client
 	held       bool // its replies wait for a commit
 	missedTurn bool // while it was held
+	doomed     bool // while it was lent: its replies may never be sent
 
 	lastActive    time.Time
+	heldSince     time.Time // the first sweep that found it held
 	overSoftSince time.Time // zero while below the soft output limit
 }
 
@@ -93,6 +95,10 @@ func (c *conn) schedule(readable bool) {
 // takeTurn reads once and runs requests. It reports whether the connection is
 // still open.
 func (c *conn) takeTurn() bool {
+	if c.doomed {
+		c.close()
+		return false
+	}
 	c.client.Reply.Limit = c.outputLimit().Hard
 	c.client.CollectMail()
 
@@ -116,6 +122,8 @@ func (c *conn) takeTurn() bool {
 		c.evict("client-query-buffer-limit")
 	case state == command.Killed:
 		c.close()
+	case state == command.Linking:
+		c.link()
 	}
 	if state := c.client.State(); state == command.Detached && !c.closed {
 		c.lend()
@@ -231,6 +239,9 @@ func (c *conn) overOutputLimit() bool {
 
 // sweep applies the limits that depend on time, and frees idle buffers.
 func (c *conn) sweep() {
+	if c.held {
+		c.giveUpHolding()
+	}
 	if c.lent || c.held {
 		return
 	}

@@ -155,9 +155,20 @@ func (s *epollSocket) gone() bool {
 
 func (s *epollSocket) descriptor() int { return s.fd }
 
+func (s *epollSocket) release() (net.Conn, error) {
+	s.forget()
+	file := os.NewFile(uintptr(s.fd), "")
+	defer file.Close()
+	return net.FileConn(file)
+}
+
 func (s *epollSocket) close() {
+	s.forget()
+	_ = unix.Close(s.fd) // the descriptor is released whatever it returns
+}
+
+func (s *epollSocket) forget() {
 	// Closing alone would leave it polled while a child process has a copy.
 	_ = s.poller.control(unix.EPOLL_CTL_DEL, s.fd, 0)
 	delete(s.poller.conns, int32(s.fd))
-	_ = unix.Close(s.fd) // the descriptor is released whatever it returns
 }

@@ -47,7 +47,8 @@ type loop struct {
 	window    window
 	nextSweep time.Time
 
-	load atomic.Int64 // connections, those not yet opened included
+	awaitsReplicas atomic.Bool
+	load           atomic.Int64 // connections, those not yet opened included
 
 	mu      sync.Mutex // guards the two below; no lock is taken under it
 	notices []notice
@@ -61,7 +62,8 @@ type notice struct {
 	early    []byte   // what it has sent already; or else
 	conn     *conn    // one to give a turn
 	readable bool
-	returned bool // it was lent
+	returned bool   // it was lent
+	chore    func() // or else something to run; or nothing, just to wake it
 }
 
 func newLoop(s *Server, worker *command.Worker, p poller) *loop {
@@ -76,7 +78,7 @@ func (l *loop) run() error {
 	l.working.Lock()
 	defer l.working.Unlock()
 	for maintaining := false; l.server.stopping.Err() == nil; {
-		if err := l.poll(maintaining || len(l.held.conns) > 0); err != nil {
+		if err := l.poll(l.mustCommit() || maintaining); err != nil {
 			return err
 		}
 		idle := len(l.runnable) == 0 && !l.reading && len(l.held.conns) == 0
@@ -96,7 +98,7 @@ func (l *loop) run() error {
 			}
 		}
 	}
-	for len(l.held.conns) > 0 {
+	for l.mustCommit() {
 		if err := l.commit(false); err != nil {
 			return err
 		}
@@ -121,9 +123,12 @@ func (l *loop) poll(busy bool) error {
 	}
 	l.now, l.config = time.Now(), l.server.engine.Config()
 	for _, n := range l.takeNotices() {
-		if n.accepted != nil {
+		switch {
+		case n.accepted != nil:
 			l.open(n.accepted, n.early)
-		} else {
+		case n.chore != nil:
+			n.chore()
+		case n.conn != nil:
 			n.conn.lent = n.conn.lent && !n.returned
 			n.conn.schedule(n.readable)
 		}

@@ -52,8 +52,9 @@ const (
 // A netSocket makes a socket of any net.Conn, with a goroutine for each
 // direction. It works under either poller.
 type netSocket struct {
-	conn  net.Conn
-	owner *conn
+	conn    net.Conn
+	owner   *conn
+	running sync.WaitGroup
 
 	mu       sync.Mutex // guards the rest
 	changed  sync.Cond
@@ -63,12 +64,13 @@ type netSocket struct {
 	readErr  error
 	writeErr error
 	closed   bool
+	released bool // the connection lives on
 }
 
 func newNetSocket(accepted net.Conn, owner *conn) *netSocket {
 	s := &netSocket{conn: accepted, owner: owner}
 	s.changed.L = &s.mu
-	go s.receive()
+	s.running.Go(s.receive)
 	go s.send()
 	return s
 }
@@ -89,7 +91,14 @@ func (s *netSocket) receive() {
 }
 
 func (s *netSocket) send() {
-	defer s.conn.Close()
+	defer func() {
+		s.mu.Lock()
+		released := s.released
+		s.mu.Unlock()
+		if !released {
+			_ = s.conn.Close() // the peer has had all that it will get
+		}
+	}()
 	for data := s.nextOutput(nil); len(data) > 0; data = s.nextOutput(data) {
 		if _, err := s.conn.Write(data); err != nil {
 			s.mu.Lock()
@@ -152,6 +161,17 @@ func (s *netSocket) gone() bool {
 }
 
 func (*netSocket) descriptor() int { return -1 }
+
+func (s *netSocket) release() (net.Conn, error) {
+	s.mu.Lock()
+	s.closed, s.released = true, true
+	s.changed.Broadcast()
+	s.mu.Unlock()
+	// TLS survives a read that times out, though not a write.
+	err := s.conn.SetReadDeadline(time.Now())
+	s.running.Wait()
+	return s.conn, err
+}
 
 func (s *netSocket) close() {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(netLinger)) // it fails only if the writer has closed it

@@ -32,6 +32,11 @@ type Options struct {
 	Log      *slog.Logger
 	LogLevel *slog.LevelVar
 	Lobby    *Lobby // may be nil
+	// Folder is where the backlog of replication lies, or empty if the store has none.
+	Folder string
+	// Join makes the server a node of its cluster, and returns what undoes that.
+	// It is needed only if the settings name one.
+	Join func(*command.Engine) (leave func(), err error)
 }
 
 // A Server serves one store.
@@ -43,6 +48,8 @@ type Server struct {
 	loops     []*loop
 
 	commitWanted chan struct{} // calls the committer
+	idle         chan struct{} // closed once no loop will run again
+	leave        func()
 
 	// stopping is done once the server is to stop. Its cause is the failure,
 	// or context.Canceled if there was none.
@@ -52,13 +59,13 @@ type Server struct {
 
 // Listen opens the server's sockets. The caller must go on to [Server.Serve].
 func Listen(options Options) (*Server, error) {
-	s := &Server{store: options.Store, log: options.Log, commitWanted: make(chan struct{}, 1)}
+	s := &Server{store: options.Store, log: options.Log, commitWanted: make(chan struct{}, 1), idle: make(chan struct{}), leave: func() {}}
 	s.stopping, s.stop = context.WithCancelCause(context.Background())
 	settings := s.fitOpenFileLimit(options.Config)
 	transport := transportFor(settings.Transport)
 	s.engine = command.NewEngine(command.Options{
 		Store: s.store, Config: settings, Log: s.log, LogLevel: options.LogLevel,
-		Shutdown: func() { s.stop(nil) }, Transport: transport.name, Backend: options.Backend,
+		Shutdown: func() { s.stop(nil) }, Loops: s, Transport: transport.name, Backend: options.Backend,
 	})
 	if err := s.engine.LoadUsers(); err != nil {
 		return nil, err
@@ -81,6 +88,16 @@ func Listen(options Options) (*Server, error) {
 	}
 	for _, g := range guests {
 		s.admit(g.conn, g.input, false)
+	}
+	// Only now that it has its address may it take an earlier process's place.
+	err := s.engine.Replication().Start(options.Folder)
+	if err == nil && settings.Cluster.Enabled() {
+		s.leave, err = options.Join(s.engine)
+	}
+	if err != nil {
+		s.engine.Close()
+		s.release()
+		return nil, err
 	}
 	return s, nil
 }
@@ -138,6 +155,9 @@ func (s *Server) Serve(ctx context.Context) error {
 		l.poller.wake()
 	}
 	running.Wait()
+	close(s.idle)
+	s.engine.Stop()
+	s.leave()
 	s.engine.Close()
 	s.release()
 	if err := context.Cause(s.stopping); !errors.Is(err, context.Canceled) {
@@ -164,7 +184,7 @@ func (s *Server) tick(running *sync.WaitGroup) error {
 	defer close(groom)
 	running.Go(func() {
 		for range groom {
-			if err := s.store.Groom(); err != nil {
+			if err := errors.Join(s.store.Groom(), s.engine.Replication().Tick()); err != nil {
 				s.log.Warn("background work failed", "error", err)
 			}
 		}

@@ -36,6 +36,8 @@ type socket interface {
 	// gone reports whether the peer has hung up.
 	gone() bool
 	descriptor() int
+	// release gives the connection away, with nothing read or unsent, and ends the socket.
+	release() (net.Conn, error)
 	// close lets what write has taken drain.
 	close()
 }
