@@ -2,6 +2,7 @@ package command
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 )
 
@@ -37,7 +38,7 @@ func TestInfoSumsTheShards(t *testing.T) {
 		}
 	}
 	s.expect(`
-		INFO CLUSTER replication => "# Replication\r\nrole:master\r\nconnected_slaves:0\r\n\r\n# Cluster\r\ncluster_enabled:0\r\n"
+		INFO CLUSTER modules     => "# Modules\r\n\r\n# Cluster\r\ncluster_enabled:0\r\n"
 		INFO nope                => ""
 	`)
 }
@@ -46,7 +47,7 @@ func TestInfoSumsTheShards(t *testing.T) {
 func TestEveryCommandAnswersAloneInATransactionAndInAScript(t *testing.T) {
 	admin := newSession(t, "dir", t.TempDir())
 	for _, command := range table.all {
-		if command.Run == nil || command.fullName == "shutdown" || command.fullName == "client|pause" {
+		if command.Run == nil || slices.Contains([]string{"shutdown", "client|pause", "replicaof", "slaveof"}, command.fullName) {
 			continue
 		}
 		args := plausibleCall(command, "1")

@@ -113,6 +113,9 @@ func helpCommand(container *Command) Command {
 	return Command{
 		Name: "help", Arity: 2, Flags: Loading | Stale, Categories: container.Categories &^ CategorySlow, Since: container.Since, Summary: "Prints this help.",
 		Run: func(c *Context) error {
+			if container.group == GroupCluster && !c.inCluster() {
+				return errNoCluster
+			}
 			c.Reply.Array(1 + 2*len(container.Subcommands))
 			c.Reply.Status(strings.ToUpper(container.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
 			for _, sub := range container.Subcommands {

@@ -77,8 +77,8 @@ func missing(commands []*command.Command, inRedis []string) string {
 		}
 	}
 	slices.Sort(names)
-	return "\n## Commands that pmkv lacks\n\nEach is refused as an unknown command. They serve replication, clusters, the append-only file or " +
-		"the testing of Redis itself, and pmkv has none of those.\n\n" + strings.Join(names, ", ") + ".\n"
+	return "\n## Commands that pmkv lacks\n\nEach is refused as an unknown command. They serve the append-only file, the testing of Redis itself, " +
+		"or the managing of a cluster by hand, which here is [`pmkv cluster`](cluster.md)'s job.\n\n" + strings.Join(names, ", ") + ".\n"
 }
 
 func listing(commands []*command.Command) string {
