@@ -42,6 +42,8 @@ func (t *Table) WriteSVG(w io.Writer) error {
 		add := t.addLine
 		if t.Bars {
 			add = t.addBars
+		} else if t.Ratios {
+			add = t.addRatios
 		}
 		sample, err := add(chart, i)
 		if err != nil {
@@ -49,9 +51,14 @@ func (t *Table) WriteSVG(w io.Writer) error {
 		}
 		legend.Add(series.Name, sample...)
 	}
-	t.scaleAxes(chart)
+	height := chartHeight
+	if t.Ratios {
+		height = t.scaleRatios(chart)
+	} else {
+		t.scaleAxes(chart)
+	}
 
-	canvas := vgsvg.New(chartWidth, chartHeight)
+	canvas := vgsvg.New(chartWidth, height)
 	page := draw.New(canvas)
 	page.SetColor(color.White)
 	page.Fill(page.Path())

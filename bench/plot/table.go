@@ -27,7 +27,7 @@ type Series struct {
 }
 
 // A Table is a set of series over one X axis. Fill it with [Table.Add] for a
-// line chart, or with [Table.AddBar] for grouped bars.
+// line chart, with [Table.AddBar] for grouped bars, or with [Table.AddRatio].
 type Table struct {
 	Title          string
 	XLabel, YLabel string // with their units
@@ -37,6 +37,7 @@ type Table struct {
 	// Categories names the X values 0, 1, 2 and so on.
 	Categories []string
 	Bars       bool
+	Ratios     bool
 }
 
 // Add appends a point to the named series, which it creates if need be.
@@ -52,6 +53,17 @@ func (t *Table) Add(series string, x, y float64) {
 // AddBar appends a bar to the named series, in the named group.
 func (t *Table) AddBar(series, category string, y float64) {
 	t.Bars = true
+	t.addTo(series, category, y)
+}
+
+// AddRatio appends a dot to the named series. The chart has a line for each
+// category, however many there are, and a logarithmic scale across them.
+func (t *Table) AddRatio(series, category string, ratio float64) {
+	t.Ratios = true
+	t.addTo(series, category, ratio)
+}
+
+func (t *Table) addTo(series, category string, y float64) {
 	if !slices.Contains(t.Categories, category) {
 		t.Categories = append(t.Categories, category)
 	}
@@ -91,6 +103,21 @@ func WriteColumns(w io.Writer, rows [][]string) error {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(columns, text.String())
 	return errors.Join(err, columns.Flush())
+}
+
+// WriteMarkdown writes rows of cells as a table, whose header is the first row.
+func WriteMarkdown(w io.Writer, rows [][]string) error {
+	var text strings.Builder
+	for i, row := range rows {
+		for _, cell := range row {
+			text.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
+		}
+		if text.WriteString("|\n"); i == 0 {
+			text.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
 }
 
 // rows lays the table out under a header. A series with no point at some X
