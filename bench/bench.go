@@ -1,5 +1,6 @@
-// Package bench measures GET and SET on any server that speaks the Redis
-// protocol. It checks every reply, and touches only keys with its own prefix.
+// Package bench measures GET and SET, or any other [Operation], on a server that
+// speaks the Redis protocol. It checks every reply, and its own commands touch
+// only keys with its prefix.
 package bench
 
 import (
@@ -30,7 +31,11 @@ type Dataset struct {
 	Prefix    string `json:"prefix"`
 	Keys      uint64 `json:"keys"`
 	ValueSize int    `json:"value_bytes"`
+	Elements  uint64 `json:"elements,omitzero"` // in each key, if they are collections
 }
+
+// Items counts the elements of all the keys, or the keys if they have none.
+func (d Dataset) Items() uint64 { return d.Keys * max(d.Elements, 1) }
 
 // A Client runs commands on one server's copy of a dataset.
 type Client struct {
@@ -71,11 +76,7 @@ func (c *Client) String() string {
 
 // Load writes every key once.
 func (c *Client) Load(ctx context.Context) error {
-	result, err := c.sweep(ctx, "loading", c.exchange(Set))
-	if err == nil {
-		err = result.Err()
-	}
-	if err != nil {
+	if _, err := load.Flawless(c.Sweep(ctx, "loading", Set.Operation(), c.DeepPipeline())); err != nil {
 		return fmt.Errorf("loading the keys: %w", err)
 	}
 	return nil
@@ -83,38 +84,64 @@ func (c *Client) Load(ctx context.Context) error {
 
 // Remove deletes the dataset's keys. One that is already gone is no error.
 func (c *Client) Remove(ctx context.Context) error {
-	_, err := c.sweep(ctx, "removing the keys", c.exchange(del))
+	_, err := c.Sweep(ctx, "removing the keys", Do("DEL {p}{k}", Int(1)), c.DeepPipeline())
 	return err
 }
 
-// sweep sends a command for each key in turn, as fast as the server takes them.
-func (c *Client) sweep(ctx context.Context, title string, e exchange) (*load.Result, error) {
-	plan := load.Plan{Pipeline: c.deepPipeline(), Operations: int64(c.Keys)}
-	return c.drive(ctx, title, plan, e, new(sequence))
+// Sweep does an operation for each item in turn, as fast as the server takes
+// them. The operation may make only one choice of key.
+func (c *Client) Sweep(ctx context.Context, title string, operation Operation, pipeline int) (*load.Result, error) {
+	return c.drive(ctx, title, load.Plan{Pipeline: pipeline, Operations: int64(c.Items())}, operation, new(sequence))
 }
 
-// deepPipeline is as deep as helps a server, at a bounded cost in memory.
-func (c *Client) deepPipeline() int { return min(max(1, (64<<10)/c.exchangeSize()), 256) }
+// DeepPipeline is as deep as helps a server, at a bounded cost in memory.
+func (c *Client) DeepPipeline() int { return min(max(1, (64<<10)/c.exchangeSize()), 256) }
+
+// OverwritePlan writes about as much as the dataset holds, and enough to fill a few segments of a log.
+func (c *Client) OverwritePlan() load.Plan {
+	return load.Plan{Pipeline: c.DeepPipeline(), Operations: max(int64(c.Items()), int64(16<<20/c.exchangeSize()))}
+}
 
 // Run sends one command on random keys. The plan's threads are the client's.
 // Wrong replies do not end the run: see the result's Err.
 func (c *Client) Run(ctx context.Context, command Command, plan load.Plan) (*load.Result, error) {
-	var keys keygen.Distribution = keygen.Uniform(c.Keys)
-	if c.Skew > 0 {
-		keys = keygen.NewZipfian(c.Keys, c.Skew)
-	}
-	return c.drive(ctx, string(command), plan, c.exchange(command), keys)
+	return c.Repeat(ctx, string(command), command.Operation(), plan)
 }
 
-func (c *Client) drive(ctx context.Context, title string, plan load.Plan, e exchange, keys keygen.Distribution) (*load.Result, error) {
+// Repeat is [Client.Run] for any operation.
+func (c *Client) Repeat(ctx context.Context, title string, operation Operation, plan load.Plan) (*load.Result, error) {
+	return c.drive(ctx, title, plan, operation, c.Distribution())
+}
+
+// Distribution chooses among the items.
+func (c *Client) Distribution() keygen.Distribution {
+	if c.Skew > 0 {
+		return keygen.NewZipfian(c.Items(), c.Skew)
+	}
+	return keygen.Uniform(c.Items())
+}
+
+// NextSeed returns another seed for each run.
+func (c *Client) NextSeed() uint64 {
+	c.runs++
+	return c.Seed + c.runs<<32
+}
+
+func (c *Client) drive(ctx context.Context, title string, plan load.Plan, operation Operation, items keygen.Distribution) (*load.Result, error) {
 	if err := c.Validate(plan.Pipeline); err != nil {
 		return nil, err
 	}
 	plan.Threads = c.Threads
 	defer plan.ShowProgress(c.Terminal, title)()
-	c.runs++
+	// With long values, making the sessions would take a good part of a short run.
+	e, seed := c.exchange(operation), c.NextSeed()
+	var sessions []*session
+	for conn := range min(c.Connections, load.MaxConnections) {
+		sessions = append(sessions, newSession(e, plan.Pipeline, items, c.Elements, keygen.NewRand(seed, conn)))
+	}
 	return load.Drive(ctx, c.Server, c.Connections, plan, func(w *load.Worker, conn int) load.Session {
-		return newSession(w, e, plan.Pipeline, keys, keygen.NewRand(c.Seed+c.runs<<32, conn))
+		sessions[conn].worker = w
+		return sessions[conn]
 	})
 }
 
@@ -130,7 +157,6 @@ type Command string
 const (
 	Get Command = "GET"
 	Set Command = "SET"
-	del Command = "DEL"
 )
 
 // ParseCommand reads a command's name, in either case.

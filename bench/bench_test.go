@@ -71,7 +71,7 @@ func TestEveryWrongReplyIsCounted(t *testing.T) {
 	direct.Append(ctx, "pmkvb:0000000050", "longer")
 	direct.Del(ctx, "pmkvb:0000000098", "pmkvb:0000000099")
 	direct.LPush(ctx, "pmkvb:0000000098", "an error reply")
-	result, err := client.sweep(ctx, "", client.exchange(Get))
+	result, err := client.Sweep(ctx, "", Get.Operation(), client.DeepPipeline())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,9 +92,10 @@ func TestPasswords(t *testing.T) {
 }
 
 func TestABatchAllocatesNothingHoweverItsRepliesAreSplit(t *testing.T) {
-	e := Dataset{Prefix: DefaultPrefix, ValueSize: 100}.exchange(Get)
+	e := Dataset{Prefix: DefaultPrefix, ValueSize: 100}.exchange(Get.Operation())
 	_, err := load.Run(t.Context(), load.Plan{Threads: 1, Pipeline: 4, Operations: 1}, func(w *load.Worker) error {
-		s, split := newSession(w, e, 4, keygen.NewZipfian(1e6, keygen.DefaultSkew), 1), 0
+		s, split := newSession(e, 4, keygen.NewZipfian(1e6, keygen.DefaultSkew), 0, 1), 0
+		s.worker = w
 		allocations := testing.AllocsPerRun(4*len(e.reply.text)-1, func() {
 			s.Begin(load.Batch{Size: 4})
 			used, early, _ := s.Receive(s.replies[:split], 0)

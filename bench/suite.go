@@ -59,8 +59,7 @@ type driver struct {
 }
 
 func (d *driver) Overwrite(ctx context.Context) (*load.Result, error) {
-	plan := load.Plan{Pipeline: d.deepPipeline(), Operations: max(int64(d.Keys), int64(16<<20/d.exchangeSize()))}
-	return d.Run(ctx, Set, plan)
+	return d.Run(ctx, Set, d.OverwritePlan())
 }
 
 func (d *driver) RunRow(ctx context.Context, row int, duration time.Duration) (*load.Result, error) {

@@ -17,6 +17,7 @@ import (
 type Suite struct {
 	Description string
 	Rows        []string
+	Chores      []Chore // timed after the rows, on the data that those leave
 	// NewDriver returns a client for one server, with this many event loops.
 	NewDriver func(server load.Server, threads int) Driver
 }
@@ -34,69 +35,81 @@ type Driver interface {
 // Options say whom to compare, and for how long.
 type Options struct {
 	Sides []Side // pmkv first, then its peers
-	Dir   string // in which the servers' temporary folders are made
-
-	ServerCPUs, ClientCPUs []int // both empty for no pinning
+	Placement
+	Transport Transport
 
 	Rounds           int
 	Duration, Warmup time.Duration // of each turn
+	// Brisk suits many short turns. Only a row's first round has a warm-up and a
+	// long wait for quiet; work that a server starts later than a brief wait
+	// falls into its next turn.
+	Brisk bool
 
 	Log io.Writer // gets a line for each step
+}
+
+// Validate reports what is wrong with the options.
+func (o Options) Validate() error {
+	if o.Rounds < 1 || o.Duration <= 0 || o.Warmup < 0 {
+		return errors.New("a comparison needs a round, a positive duration and a warm-up that is not negative")
+	}
+	return nil
 }
 
 // Run carries out a comparison, and leaves no process or folder behind. While
 // it runs, this whole process is pinned to the client's CPUs.
 func Run(ctx context.Context, suite Suite, options Options) (_ *Report, err error) {
-	if options.Rounds < 1 || options.Duration <= 0 || options.Warmup < 0 || len(suite.Rows) == 0 || len(options.Sides) == 0 {
-		return nil, errors.New("a comparison needs a server, a row, a round, a positive duration and a warm-up that is not negative")
-	}
 	report := newReport(suite, options)
-	allowed, err := AllowedCPUs()
+	if len(report.Rows) == 0 || len(options.Sides) == 0 {
+		return nil, errors.New("a comparison needs a server and a row")
+	}
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	unpin, err := Pin(options.ClientCPUs)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, pin(allowed)) }()
+	defer func() { err = errors.Join(err, unpin()) }()
 
-	// A child inherits its parent's CPUs, and so sizes itself for them from the start.
-	if err := pin(options.ServerCPUs); err != nil {
-		return nil, err
-	}
 	var contenders []*contender
 	for _, side := range options.Sides {
-		p, startErr := start(ctx, side, options.Dir)
+		p, startErr := Start(ctx, side, options.Placement, options.Transport)
 		if startErr != nil {
 			return nil, startErr
 		}
-		defer func() { err = errors.Join(err, p.remove()) }()
-		contenders = append(contenders, &contender{p, suite.NewDriver(p.server, max(1, len(options.ClientCPUs)))})
+		defer func() { err = errors.Join(err, p.Remove()) }()
+		contenders = append(contenders, &contender{p, suite.NewDriver(p.front, options.Threads())})
 		report.addServer(p.name, side)
 	}
-	if err := pin(options.ClientCPUs); err != nil {
-		return nil, err
-	}
-
-	for i, c := range contenders {
+	for _, c := range contenders {
 		fmt.Fprintf(options.Log, "loading %s\n", c.name)
-		if err := c.prepare(ctx, i == 0); err != nil {
-			return nil, c.blame(err)
+		if err := c.prepare(ctx); err != nil {
+			return nil, c.Blame(err)
 		}
 	}
-	if err := play(ctx, contenders, options, report); err != nil {
+	if err := play(ctx, contenders, suite, options, report); err != nil {
 		return nil, err
+	}
+	// Only a clean stop writes the profile that pmkv's flags may have asked for.
+	if first := contenders[0]; first.isPmkv() {
+		if err := first.Stop(ctx); err != nil {
+			return nil, first.Blame(err)
+		}
 	}
 	report.conclude()
 	return report, nil
 }
 
-func play(ctx context.Context, contenders []*contender, options Options, report *Report) error {
+func play(ctx context.Context, contenders []*contender, suite Suite, options Options, report *Report) error {
 	for r, row := range report.Rows {
 		for round := range options.Rounds {
 			for turn := range contenders {
 				i := (round + turn) % len(contenders) // each goes first in turn
 				c := contenders[i]
-				sample, err := c.measure(ctx, r, options)
+				sample, err := c.takeTurn(ctx, suite, r, round, options)
 				if err != nil {
-					return c.blame(fmt.Errorf("%s: %w", row.Name, err))
+					return c.Blame(fmt.Errorf("%s: %w", row.Name, err))
 				}
 				row.Results[i].Rounds = append(row.Results[i].Rounds, sample)
 				fmt.Fprintf(options.Log, "%s, round %d of %d: %s %v\n", row.Name, round+1, options.Rounds, c.name, sample)
@@ -107,7 +120,7 @@ func play(ctx context.Context, contenders []*contender, options Options, report 
 }
 
 type contender struct {
-	*process
+	*Process
 	driver Driver
 }
 
@@ -119,12 +132,12 @@ const (
 // prepare loads the server. A fresh log has nothing to clean, which would
 // flatter pmkv, so it is then overwritten until its cleaner has been at work
 // for a whole pass.
-func (c *contender) prepare(ctx context.Context, hasCleaner bool) error {
+func (c *contender) prepare(ctx context.Context) error {
 	if err := c.driver.Load(ctx); err != nil {
 		return err
 	}
-	for pass, cleaning := 0, !hasCleaner; !cleaning; pass++ {
-		info, err := c.server.Info(ctx)
+	for pass, cleaning := 0, !c.isPmkv(); !cleaning; pass++ {
+		info, err := c.Server.Info(ctx)
 		if err != nil {
 			return err
 		}
@@ -132,45 +145,64 @@ func (c *contender) prepare(ctx context.Context, hasCleaner bool) error {
 			return fmt.Errorf("INFO shows no %s after %d passes of overwrites", cleanedField, pass)
 		}
 		cleaning = info.Number(cleanedField) > 0
-		if _, err := flawless(c.driver.Overwrite(ctx)); err != nil {
+		if _, err := load.Flawless(c.driver.Overwrite(ctx)); err != nil {
 			return err
 		}
 	}
-	if _, err := c.settle(ctx); err != nil {
+	if _, err := c.settle(ctx, longQuiet); err != nil {
 		return err
 	}
 	return c.suspend()
 }
 
-// measure gives the server one turn. Its CPU time runs from one quiet moment to
-// the next, so that work which it put off, or left to a child, is counted.
-func (c *contender) measure(ctx context.Context, row int, options Options) (Sample, error) {
+// takeTurn wakes the server for one round of a row or a chore.
+func (c *contender) takeTurn(ctx context.Context, suite Suite, row, round int, options Options) (sample Sample, err error) {
 	if err := c.resume(); err != nil {
 		return Sample{}, err
 	}
-	before, err := c.settle(ctx)
+	quietBefore, quietAfter := longQuiet, longQuiet
+	if options.Brisk {
+		if quietAfter = briefQuiet; round > 0 {
+			quietBefore, options.Warmup = 0, 0
+		}
+	}
+	before, err := c.settle(ctx, quietBefore)
 	if err != nil {
 		return Sample{}, err
 	}
+	if row < len(suite.Rows) {
+		sample, err = c.measure(ctx, row, options, before, quietAfter)
+	} else {
+		sample, err = c.doChore(ctx, suite.Chores[row-len(suite.Rows)])
+	}
+	if err != nil {
+		return Sample{}, err
+	}
+	return sample, c.suspend()
+}
+
+// measure runs a row. The server's CPU time runs from one quiet moment to the
+// next, so that work which it put off, or left to a child, is counted.
+func (c *contender) measure(ctx context.Context, row int, options Options, before load.Info, quiet time.Duration) (_ Sample, err error) {
 	warmup := new(load.Result)
 	if options.Warmup > 0 {
-		if warmup, err = flawless(c.driver.RunRow(ctx, row, options.Warmup)); err != nil {
+		if warmup, err = load.Flawless(c.driver.RunRow(ctx, row, options.Warmup)); err != nil {
 			return Sample{}, err
 		}
 	}
-	started, err := c.server.Info(ctx)
+	started, err := c.Server.Info(ctx)
 	if err != nil {
 		return Sample{}, err
 	}
-	result, err := flawless(c.driver.RunRow(ctx, row, options.Duration))
+	result, err := load.Flawless(c.driver.RunRow(ctx, row, options.Duration))
 	if err != nil {
 		return Sample{}, err
 	}
-	ended, err := c.server.Info(ctx)
+	ended, err := c.Server.Info(ctx)
 	if err != nil {
 		return Sample{}, err
 	}
-	after, err := c.settle(ctx)
+	after, err := c.settle(ctx, quiet)
 	if err != nil {
 		return Sample{}, err
 	}
@@ -180,13 +212,5 @@ func (c *contender) measure(ctx context.Context, row int, options Options) (Samp
 		LogRewrites:     int64(ended.Number("aof_rewrites") - started.Number("aof_rewrites")),
 	}
 	sample.PerServerCPU = load.PerSecond(float64(warmup.Operations+result.Operations), after.CPU()-before.CPU())
-	return sample, c.suspend()
-}
-
-// flawless makes a wrong reply an error: such a run has no figures worth comparing.
-func flawless(result *load.Result, err error) (*load.Result, error) {
-	if err != nil {
-		return nil, err
-	}
-	return result, result.Err()
+	return sample, nil
 }

@@ -79,7 +79,11 @@ func (r *Ratios) cells() []string {
 
 // String gives the sample as a line of the log.
 func (s Sample) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s ops/s, p99.9 %v, %s", plot.Compact(s.Throughput), s.P999, background(s)), ", ")
+	line := plot.Compact(s.Throughput) + " ops/s"
+	if s.P999 > 0 {
+		line += fmt.Sprint(", p99.9 ", s.P999)
+	}
+	return strings.TrimSuffix(line+", "+background(s), ", ")
 }
 
 // background tells what the server did besides serving.
@@ -105,6 +109,9 @@ func newReport(suite Suite, options Options) *Report {
 	for _, name := range suite.Rows {
 		report.Rows = append(report.Rows, Row{Name: name})
 	}
+	for _, chore := range suite.Chores {
+		report.Rows = append(report.Rows, Row{Name: string(chore)})
+	}
 	return report
 }
 
@@ -120,26 +127,33 @@ func (r *Report) conclude() {
 	for i := range r.Rows {
 		r.Rows[i].conclude()
 	}
-	if len(r.Servers) < 2 {
-		return
+	r.Mean = GeometricMean(r.Rows)
+}
+
+// GeometricMean averages the ratios of the rows that have them. It is nil if none has.
+func GeometricMean(rows []Row) *Ratios {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Ratios == nil })
+	if len(rows) == 0 {
+		return nil
 	}
-	r.Mean = &Ratios{1, 1, 1, 1, 1}
-	for _, row := range r.Rows {
+	mean := &Ratios{1, 1, 1, 1, 1}
+	for _, row := range rows {
 		for i, ratio := range row.Ratios.figures() {
-			*r.Mean.figures()[i] *= math.Pow(*ratio, 1/float64(len(r.Rows)))
+			*mean.figures()[i] *= math.Pow(*ratio, 1/float64(len(rows)))
 		}
 	}
+	return mean
 }
 
 func (r *Row) conclude() {
 	for i, result := range r.Results {
 		r.Results[i].Median = load.Summary{
-			Throughput:   median(result.Rounds, func(s Sample) float64 { return s.Throughput }),
-			PerServerCPU: median(result.Rounds, func(s Sample) float64 { return s.PerServerCPU }),
-			P50:          median(result.Rounds, func(s Sample) load.Microseconds { return s.P50 }),
-			P99:          median(result.Rounds, func(s Sample) load.Microseconds { return s.P99 }),
-			P999:         median(result.Rounds, func(s Sample) load.Microseconds { return s.P999 }),
-			ClientCores:  median(result.Rounds, func(s Sample) float64 { return s.ClientCores }),
+			Throughput:   load.Median(result.Rounds, func(s Sample) float64 { return s.Throughput }),
+			PerServerCPU: load.Median(result.Rounds, func(s Sample) float64 { return s.PerServerCPU }),
+			P50:          load.Median(result.Rounds, func(s Sample) load.Microseconds { return s.P50 }),
+			P99:          load.Median(result.Rounds, func(s Sample) load.Microseconds { return s.P99 }),
+			P999:         load.Median(result.Rounds, func(s Sample) load.Microseconds { return s.P999 }),
+			ClientCores:  load.Median(result.Rounds, func(s Sample) float64 { return s.ClientCores }),
 		}
 	}
 	if len(r.Results) < 2 {
@@ -154,15 +168,6 @@ func (r *Row) conclude() {
 	}
 }
 
-func median[T ~float64](samples []Sample, figure func(Sample) T) T {
-	var values []T
-	for _, s := range samples {
-		values = append(values, figure(s))
-	}
-	slices.Sort(values)
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
-}
-
 // ratio is zero where the peer did not report the figure.
 func ratio[T ~float64](ours, theirs T) float64 {
 	if theirs == 0 {
@@ -171,22 +176,32 @@ func ratio[T ~float64](ours, theirs T) float64 {
 	return float64(ours / theirs)
 }
 
-// WriteText writes the method, and then the figures as a table.
-func (r *Report) WriteText(w io.Writer) error {
+// Method says where and for how long the servers were measured.
+func (r *Report) Method() string {
 	pinning := "nothing is pinned"
 	if len(r.ServerCPUs) > 0 {
 		pinning = fmt.Sprintf("servers on CPUs %v, client on %v", r.ServerCPUs, r.ClientCPUs)
 	}
-	fmt.Fprintf(w, "%s\n%s\nData in %s; %s; medians of %d × %v s\n", r.Work, r.Machine, r.Storage, pinning, r.Rounds, r.Seconds)
+	return fmt.Sprintf("Data in %s; %s; medians of %d × %v s", r.Storage, pinning, r.Rounds, r.Seconds)
+}
+
+// String names the server and its flags.
+func (c Contestant) String() string {
+	words := []string{c.Name + ": default settings"}
+	if len(c.Flags) > 0 {
+		words = append(words, "with")
+	}
+	for _, flag := range c.Flags {
+		words = append(words, cmp.Or(flag, `""`))
+	}
+	return strings.Join(words, " ")
+}
+
+// WriteText writes the method, and then the figures as a table.
+func (r *Report) WriteText(w io.Writer) error {
+	fmt.Fprintf(w, "%s\n%s\n%s\n", r.Work, r.Machine, r.Method())
 	for _, server := range r.Servers {
-		words := []string{server.Name + ": default settings"}
-		if len(server.Flags) > 0 {
-			words = append(words, "with")
-		}
-		for _, flag := range server.Flags {
-			words = append(words, cmp.Or(flag, `""`))
-		}
-		fmt.Fprintln(w, strings.Join(words, " "))
+		fmt.Fprintln(w, server)
 	}
 	fmt.Fprintln(w)
 
@@ -194,7 +209,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, row := range r.Rows {
 		name := row.Name
 		for _, result := range row.Results {
-			table = append(table, slices.Concat([]string{name, result.Server}, result.Median.Cells(), []string{result.spread(), background(result.Rounds...)}))
+			table = append(table, slices.Concat([]string{name, result.Server}, result.Median.Cells(), []string{result.Spread(), background(result.Rounds...)}))
 			name = ""
 		}
 		if row.Ratios != nil {
@@ -207,7 +222,8 @@ func (r *Report) WriteText(w io.Writer) error {
 	return plot.WriteColumns(w, table)
 }
 
-func (r Result) spread() string {
+// Spread gives the lowest and the highest throughput of the rounds.
+func (r Result) Spread() string {
 	low, high := math.Inf(1), 0.0
 	for _, s := range r.Rounds {
 		low, high = min(low, s.Throughput), max(high, s.Throughput)

@@ -20,18 +20,19 @@ type Durability string
 const (
 	Always   Durability = "always"   // an append-only file, synced before each reply
 	EverySec Durability = "everysec" // the same, synced once a second
+	Unsynced Durability = "no"       // the same, never synced: it survives a crash of the process, but not of the machine
 	None     Durability = "none"     // no log and no snapshots
 )
 
 // Flags returns the peer's flags for this durability. All else stays at its default.
 func (d Durability) Flags() ([]string, error) {
 	switch d {
-	case Always, EverySec:
+	case Always, EverySec, Unsynced:
 		return []string{"--appendonly", "yes", "--appendfsync", string(d)}, nil
 	case None:
 		return []string{"--appendonly", "no", "--save", ""}, nil
 	}
-	return nil, fmt.Errorf("a peer's durability is always, everysec or none, not %q", string(d))
+	return nil, fmt.Errorf("a peer's durability is always, everysec, no or none, not %q", string(d))
 }
 
 // PeersOnPath finds redis-server and valkey-server. Valkey installs itself under
@@ -49,3 +50,6 @@ func PeersOnPath() []string {
 	}
 	return programs
 }
+
+// With returns the side with more flags, which override its own.
+func (s Side) With(flags ...string) Side { return Side{s.Program, slices.Concat(s.Flags, flags)} }

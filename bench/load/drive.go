@@ -39,6 +39,9 @@ const longestWait = 100 * time.Millisecond
 // Drive carries out a plan over connections to a server. They are all open
 // before the clock starts. newSession gets each one's worker and number.
 func Drive(ctx context.Context, server Server, connections int, plan Plan, newSession func(*Worker, int) Session) (*Result, error) {
+	if server.TLS != nil { // the native poller bypasses net.Conn
+		return drive(ctx, server, connections, plan, newSession, newPortablePoller)
+	}
 	return drive(ctx, server, connections, plan, newSession, newPoller)
 }
 
@@ -52,7 +55,7 @@ func drive(ctx context.Context, server Server, connections int, plan Plan, newSe
 	plan.Threads = min(plan.Threads, connections)
 	shares := make([][]net.Conn, plan.Threads)
 	for i := range connections {
-		conn, err := server.dial(ctx)
+		conn, err := server.Dial(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -104,6 +104,14 @@ func (r *Result) Err() error {
 	return fmt.Errorf("%d of %d operations failed, the first with: %w", r.Total().Failures, r.Operations, r.firstFailure)
 }
 
+// Flawless makes a wrong reply an error, for a run whose figures are worth nothing with one.
+func Flawless(result *Result, err error) (*Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	return result, result.Err()
+}
+
 // PerSecond divides an amount by a time. It gives zero for no time, as JSON has no infinity.
 func PerSecond(amount float64, d time.Duration) float64 {
 	if d <= 0 {

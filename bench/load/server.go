@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -21,15 +22,21 @@ const DefaultTimeout = 30 * time.Second
 type Server struct {
 	Network        string // "tcp" or "unix"
 	Address        string
+	TLS            *tls.Config   // nil for none
 	User, Password string        // AUTH is sent if there is a password
 	Timeout        time.Duration // the longest silence while a reply is awaited
 }
 
 func (s Server) timeout() time.Duration { return cmp.Or(s.Timeout, DefaultTimeout) }
 
-func (s Server) dial(ctx context.Context) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: s.timeout()}
-	conn, err := dialer.DialContext(ctx, s.Network, s.Address)
+// Dial opens a connection, and authenticates it.
+func (s Server) Dial(ctx context.Context) (net.Conn, error) {
+	dialer := &net.Dialer{Timeout: s.timeout()}
+	dial := dialer.DialContext
+	if s.TLS != nil {
+		dial = (&tls.Dialer{NetDialer: dialer, Config: s.TLS}).DialContext
+	}
+	conn, err := dial(ctx, s.Network, s.Address)
 	if err != nil || s.Password == "" {
 		return conn, err
 	}
@@ -37,35 +44,45 @@ func (s Server) dial(ctx context.Context) (net.Conn, error) {
 	if s.User != "" {
 		auth = slices.Insert(auth, 1, s.User)
 	}
-	if _, err := s.call(ctx, conn, auth...); err != nil {
+	if _, err := s.Call(ctx, conn, auth...); err != nil {
 		return nil, errors.Join(fmt.Errorf("authenticating: %w", err), conn.Close())
 	}
 	return conn, nil
 }
 
-// call sends one command, and returns the text of its reply.
-func (s Server) call(ctx context.Context, conn net.Conn, args ...string) (string, error) {
+// Do is [Server.Call] on a connection of its own.
+func (s Server) Do(ctx context.Context, args ...string) (redcon.RESP, error) {
+	conn, err := s.Dial(ctx)
+	if err != nil {
+		return redcon.RESP{}, err
+	}
+	defer conn.Close()
+	return s.Call(ctx, conn, args...)
+}
+
+// Call sends one command and returns its reply. An error reply is a [RefusalError].
+func (s Server) Call(ctx context.Context, conn net.Conn, args ...string) (redcon.RESP, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout())
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 	if _, err := conn.Write(AppendCommand(nil, args...)); err != nil {
-		return "", err
+		return redcon.RESP{}, err
 	}
 	var data []byte
 	for {
 		data = slices.Grow(data, 16<<10)
 		n, err := conn.Read(data[len(data):cap(data)])
 		if err != nil {
-			return "", fmt.Errorf("awaiting the reply to %s: %w", args[0], err)
+			return redcon.RESP{}, fmt.Errorf("awaiting the reply to %s: %w", args[0], err)
 		}
 		data = data[:len(data)+n]
 		switch reply, err := NextReply(data); {
 		case err != nil:
-			return "", err
+			return redcon.RESP{}, err
 		case reply.Type == redcon.Error:
-			return "", RefusalError(reply.Data)
+			return redcon.RESP{}, RefusalError(reply.Data)
 		case reply.Exists():
-			return string(reply.Data), nil
+			return reply, nil
 		}
 	}
 }
@@ -99,14 +116,14 @@ type Info map[string]string
 
 // Info asks the server about itself.
 func (s Server) Info(ctx context.Context) (Info, error) {
-	conn, err := s.dial(ctx)
+	conn, err := s.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
-	text, err := s.call(ctx, conn, "INFO")
+	reply, err := s.Call(ctx, conn, "INFO")
 	info := Info{}
-	for line := range strings.SplitSeq(text, "\r\n") {
+	for line := range strings.SplitSeq(reply.String(), "\r\n") {
 		if name, value, ok := strings.Cut(line, ":"); ok {
 			info[name] = value
 		}

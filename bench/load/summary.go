@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"pmkv/bench/plot"
@@ -53,4 +54,14 @@ func (m Microseconds) String() string {
 		return plot.Compact(float64(m)/1e3) + " ms"
 	}
 	return plot.Compact(float64(m)) + " µs"
+}
+
+// Median returns the middle figure of some samples, of which there must be one.
+func Median[Sample any, Figure ~float64](samples []Sample, figure func(Sample) Figure) Figure {
+	var values []Figure
+	for _, s := range samples {
+		values = append(values, figure(s))
+	}
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
 }
