@@ -19,19 +19,22 @@ import (
 func newBenchCompareCommand() *cobra.Command {
 	var (
 		comparison comparisonFlags
+		wide       wideFlags
 		rowNames   []string
 	)
 	client := bench.Client{Prefix: bench.DefaultPrefix}
 	cmd := &cobra.Command{
 		Use:   "compare [flags] [-- flags for pmkv]",
-		Short: "Start pmkv, Redis and Valkey, and compare GET and SET at equal durability",
+		Short: "Start pmkv, Redis and Valkey, and compare them at equal durability",
 		Long:  comparisonHelp,
 		Example: `  pmkv bench compare
   pmkv bench compare --rows set:32 --rounds 3 --duration 1s
-  pmkv bench compare --peer-durability none -- --backend pmem-emulated`,
+  pmkv bench compare --peer-durability none -- --backend pmem-emulated
+  pmkv bench compare --wide
+  pmkv bench compare --wide --cells '^zset/'`,
 		RunE: interruptible(func(ctx context.Context, cmd *cobra.Command, pmkvFlags []string) error {
 			rows, err := parseEach(rowNames, bench.ParseRow)
-			if err != nil {
+			if err := errors.Join(err, wide.refuseStrays(cmd)); err != nil {
 				return err
 			}
 			for _, row := range rows {
@@ -40,6 +43,9 @@ func newBenchCompareCommand() *cobra.Command {
 				}
 			}
 			client.Terminal = progressTerminal()
+			if wide.on {
+				return wide.run(ctx, cmd, client, &comparison, pmkvFlags)
+			}
 			return comparison.run(ctx, cmd, bench.Suite(client, rows), pmkvFlags)
 		}),
 	}
@@ -49,6 +55,7 @@ func newBenchCompareCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&rowNames, "rows", rowNames, "what to measure, each as command:pipeline")
 	registerDataset(cmd.Flags(), &client)
 	comparison.register(cmd)
+	wide.register(cmd)
 	return cmd
 }
 
@@ -76,7 +83,7 @@ func (f *comparisonFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.noPeers, "no-peers", false, "measure pmkv alone")
 	flags.StringVar(&f.peerFlags, "peer-flags", "", "more flags for the peers, separated by spaces")
 	flags.StringVar(&f.durability, "appendfsync", "always", "durability of all the servers: always or everysec")
-	flags.StringVar(&f.peerDurability, "peer-durability", "", "another durability for the peers: always, everysec, or none for no persistence")
+	flags.StringVar(&f.peerDurability, "peer-durability", "", "another durability for the peers: always, everysec, no for a log that is never synced, or none for no persistence")
 	flags.IntSliceVar(&f.options.ServerCPUs, "server-cpus", nil, "CPUs for the servers (default: the first)")
 	flags.IntSliceVar(&f.options.ClientCPUs, "client-cpus", nil, "CPUs for the client, which runs a loop on each (default: the last)")
 	flags.BoolVar(&f.noPin, "no-pin", false, "pin nothing")
@@ -84,19 +91,19 @@ func (f *comparisonFlags) register(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("peer", "no-peers")
 	cmd.MarkFlagsMutuallyExclusive("server-cpus", "no-pin")
 	cmd.MarkFlagsMutuallyExclusive("client-cpus", "no-pin")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
-			return fmt.Errorf("unexpected argument %q: flags for pmkv go after --", args[0])
-		}
-		return nil
-	}
+	cmd.Args = onlyPmkvFlags
+}
+
+// resolve completes the options from the flags.
+func (f *comparisonFlags) resolve(cmd *cobra.Command, pmkvFlags []string) error {
+	f.options.Log = cmd.ErrOrStderr()
+	return errors.Join(f.chooseSides(pmkvFlags), f.chooseCPUs())
 }
 
 func (f *comparisonFlags) run(ctx context.Context, cmd *cobra.Command, suite compare.Suite, pmkvFlags []string) error {
-	if err := errors.Join(f.chooseSides(pmkvFlags), f.chooseCPUs()); err != nil {
+	if err := f.resolve(cmd, pmkvFlags); err != nil {
 		return err
 	}
-	f.options.Log = cmd.ErrOrStderr()
 	report, err := compare.Run(ctx, suite, f.options)
 	if err != nil {
 		return err

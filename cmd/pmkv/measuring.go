@@ -3,12 +3,16 @@ package main
 // What the commands that measure a server have in common.
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -65,7 +69,27 @@ func progressTerminal() io.Writer {
 	return nil
 }
 
-func printReport(w io.Writer, report interface{ WriteText(io.Writer) error }, asJSON bool) error {
+// onlyPmkvFlags accepts no arguments but those after --, which go to a server.
+func onlyPmkvFlags(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return fmt.Errorf("unexpected argument %q: flags for pmkv go after --", args[0])
+	}
+	return nil
+}
+
+type textReport interface{ WriteText(io.Writer) error }
+
+// saveReport writes a report whose text is Markdown to name.md and name.json in a folder.
+func saveReport(dir, name string, report textReport) error {
+	var text, data bytes.Buffer
+	if err := errors.Join(printReport(&text, report, false), printReport(&data, report, true)); err != nil {
+		return err
+	}
+	path := filepath.Join(dir, name)
+	return errors.Join(os.WriteFile(path+".md", text.Bytes(), 0o644), os.WriteFile(path+".json", data.Bytes(), 0o644))
+}
+
+func printReport(w io.Writer, report textReport, asJSON bool) error {
 	if !asJSON {
 		return report.WriteText(w)
 	}
