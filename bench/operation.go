@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tidwall/redcon"
 )
@@ -32,7 +33,7 @@ func Do(request string, reply Reply) Operation { return Operation{{request, repl
 
 // Then adds a command to a copy of the operation.
 func (o Operation) Then(request string, reply Reply) Operation {
-	return append(o[:len(o):len(o)], Step{request, reply})
+	return append(slices.Clip(o), Step{request, reply})
 }
 
 // A Reply is right if it is the exact one, or else if it is accepted. It may

@@ -73,16 +73,7 @@ func Run(ctx context.Context, headline bench.Client, cells []Cell, options compa
 	}
 	options.Brisk = true
 	report := &Report{Headline: headline.String()}
-	for len(cells) > 0 {
-		var group, rest []Cell
-		for _, cell := range cells {
-			if cell.setup == cells[0].setup && cell.data == cells[0].data {
-				group = append(group, cell)
-			} else {
-				rest = append(rest, cell)
-			}
-		}
-		cells = rest
+	for _, group := range groups(cells) {
 		outcome, err := runGroup(ctx, headline, group, options)
 		switch {
 		case ctx.Err() != nil:
@@ -98,17 +89,27 @@ func Run(ctx context.Context, headline bench.Client, cells []Cell, options compa
 	return report, nil
 }
 
+// groups gathers the cells that have the same setup and data, in their order.
+func groups(cells []Cell) (all [][]Cell) {
+	for _, cell := range cells {
+		if i := slices.IndexFunc(all, func(group []Cell) bool { return group[0].setup == cell.setup && group[0].data == cell.data }); i >= 0 {
+			all[i] = append(all[i], cell)
+		} else {
+			all = append(all, []Cell{cell})
+		}
+	}
+	return all
+}
+
 func runGroup(ctx context.Context, headline bench.Client, cells []Cell, options compare.Options) (*compare.Report, error) {
-	setup, data := cells[0].setup, cells[0].data
+	setup := cells[0].setup
 	var err error
 	if options.Sides, err = setup.sides(options.Sides); err != nil {
 		return nil, err
 	}
 	options.Transport = setup.transport
 	suite := compare.Suite{NewDriver: func(server load.Server, threads int) compare.Driver {
-		client := headline
-		client.Dataset, client.Server, client.Threads = data.Dataset, server, threads
-		return &driver{client, data, cells}
+		return newDriver(headline, cells, server, threads)
 	}}
 	for _, cell := range cells {
 		if cell.chore != "" {
@@ -146,11 +147,13 @@ type driver struct {
 	cells  []Cell
 }
 
-// Load uses one connection, so that every server gets its elements in the same order.
+func newDriver(client bench.Client, group []Cell, server load.Server, threads int) *driver {
+	client.Dataset, client.Server, client.Threads = group[0].data.Dataset, server, threads
+	return &driver{client, group[0].data, group}
+}
+
 func (d *driver) Load(ctx context.Context) error {
-	client := d.client
-	client.Connections = 1
-	pipeline := 32 * client.DeepPipeline()
+	client, pipeline := d.client, d.client.DeepPipeline()
 	_, err := load.Flawless(client.Sweep(ctx, "loading", d.data.fill, pipeline))
 	if client.Elements = 0; err == nil && d.data.finish != nil {
 		_, err = load.Flawless(client.Sweep(ctx, "loading", d.data.finish, pipeline))
