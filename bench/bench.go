@@ -10,7 +10,6 @@ import (
 	"io"
 	"math"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"pmkv/bench/keygen"
@@ -75,8 +74,12 @@ func (c *Client) String() string {
 }
 
 // Load writes every key once.
-func (c *Client) Load(ctx context.Context) error {
-	if _, err := load.Flawless(c.Sweep(ctx, "loading", Set.Operation(), c.DeepPipeline())); err != nil {
+func (c *Client) Load(ctx context.Context) error { return c.LoadFrom(ctx, 0) }
+
+// LoadFrom writes the keys from this number on.
+func (c *Client) LoadFrom(ctx context.Context, first uint64) error {
+	plan := load.Plan{Pipeline: c.DeepPipeline(), Operations: int64(c.Keys - first)}
+	if _, err := load.Flawless(c.drive(ctx, "loading", plan, Set.Operation(), keygen.NewSequence(first))); err != nil {
 		return fmt.Errorf("loading the keys: %w", err)
 	}
 	return nil
@@ -91,7 +94,7 @@ func (c *Client) Remove(ctx context.Context) error {
 // Sweep does an operation for each item in turn, as fast as the server takes
 // them. The operation may make only one choice of key.
 func (c *Client) Sweep(ctx context.Context, title string, operation Operation, pipeline int) (*load.Result, error) {
-	return c.drive(ctx, title, load.Plan{Pipeline: pipeline, Operations: int64(c.Items())}, operation, new(sequence))
+	return c.drive(ctx, title, load.Plan{Pipeline: pipeline, Operations: int64(c.Items())}, operation, keygen.NewSequence(0))
 }
 
 // DeepPipeline is as deep as helps a server, at a bounded cost in memory.
@@ -144,11 +147,6 @@ func (c *Client) drive(ctx context.Context, title string, plan load.Plan, operat
 		return sessions[conn]
 	})
 }
-
-// A sequence hands out each number once, over all threads.
-type sequence struct{ next atomic.Uint64 }
-
-func (s *sequence) Next(*keygen.Rand) uint64 { return s.next.Add(1) - 1 }
 
 // A Command is one that the benchmark can measure.
 type Command string

@@ -124,10 +124,10 @@ type contender struct {
 	driver Driver
 }
 
-const (
-	cleanedField  = "cleaner_segments_cleaned"
-	maxOverwrites = 50
-)
+const cleanedField = "cleaner_segments_cleaned"
+
+// MaxOverwrites is how many passes may go by before pmkv's cleaner must have begun.
+const MaxOverwrites = 50
 
 // prepare loads the server. A fresh log has nothing to clean, which would
 // flatter pmkv, so it is then overwritten until its cleaner has been at work
@@ -141,7 +141,7 @@ func (c *contender) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, reported := info[cleanedField]; !reported || pass == maxOverwrites {
+		if _, reported := info[cleanedField]; !reported || pass == MaxOverwrites {
 			return fmt.Errorf("INFO shows no %s after %d passes of overwrites", cleanedField, pass)
 		}
 		cleaning = info.Number(cleanedField) > 0

@@ -5,6 +5,7 @@ package keygen
 import (
 	"math"
 	"math/bits"
+	"sync/atomic"
 )
 
 // Rand is a SplitMix64 generator: small enough to inline, and good enough to
@@ -154,3 +155,16 @@ func Hash(n uint64) uint64 {
 	}
 	return uint64(max(int64(hash), -int64(hash)))
 }
+
+// A Sequence hands out each number once, over all threads.
+type Sequence struct{ next atomic.Uint64 }
+
+// NewSequence returns the numbers from first up.
+func NewSequence(first uint64) *Sequence {
+	s := new(Sequence)
+	s.next.Store(first)
+	return s
+}
+
+// Next returns the lowest number that is left.
+func (s *Sequence) Next(*Rand) uint64 { return s.next.Add(1) - 1 }

@@ -22,6 +22,9 @@ const (
 	MaxConnections = 1 << 14
 )
 
+// ProgressInterval is how often a plan's Progress is called.
+const ProgressInterval = 250 * time.Millisecond
+
 // A Plan says how much to do, and how fast. A run ends at the first of its two
 // bounds, and needs at least one.
 type Plan struct {
@@ -111,7 +114,7 @@ func Run(ctx context.Context, plan Plan, work func(*Worker) error) (*Result, err
 }
 
 func reportProgress(report func(int64, time.Duration), workers []*Worker, finished <-chan struct{}) {
-	ticks := time.NewTicker(250 * time.Millisecond)
+	ticks := time.NewTicker(ProgressInterval)
 	defer ticks.Stop()
 	for {
 		select {

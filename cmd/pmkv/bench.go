@@ -55,6 +55,8 @@ every reply, and removes them. It touches only keys that start with --prefix.`,
 
 	for _, newSubcommand := range []func() *cobra.Command{
 		newBenchCompareCommand,
+		newBenchScalingCommand,
+		newBenchEndureCommand,
 		newBenchIndexCommand,
 		newBenchPmemCommand,
 	} {
@@ -64,8 +66,13 @@ every reply, and removes them. It touches only keys that start with --prefix.`,
 }
 
 func registerDataset(flags *pflag.FlagSet, client *bench.Client) {
-	flags.IntVarP(&client.Connections, "connections", "c", 50, "connections to the server")
 	flags.Uint64Var(&client.Keys, "keys", 1_000_000, "number of keys")
+	registerLoad(flags, client)
+}
+
+// registerLoad is registerDataset for a command that decides the number of keys itself.
+func registerLoad(flags *pflag.FlagSet, client *bench.Client) {
+	flags.IntVarP(&client.Connections, "connections", "c", 50, "connections to the server")
 	flags.IntVarP(&client.ValueSize, "value-size", "d", 100, "bytes in a value")
 	flags.Float64Var(&client.Skew, "skew", 0, "choose keys by a Zipfian distribution with this skew (default: uniformly)")
 	flags.BoolFunc("zipfian", fmt.Sprint("the same as --skew ", keygen.DefaultSkew), func(text string) error {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -67,10 +65,11 @@ pmkv's log, and otherwise keep their defaults. No other server is touched.`
 // comparisonFlags say whom to compare with, whatever the work.
 type comparisonFlags struct {
 	options                    compare.Options
+	placement                  placementFlags
 	peers                      []string
 	peerFlags                  string
 	durability, peerDurability string
-	noPeers, noPin, asJSON     bool
+	noPeers, asJSON            bool
 }
 
 func (f *comparisonFlags) register(cmd *cobra.Command) {
@@ -78,26 +77,22 @@ func (f *comparisonFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.options.Rounds, "rounds", 5, "turns that each server gets at each row")
 	flags.DurationVar(&f.options.Duration, "duration", 3*time.Second, "length of a turn")
 	flags.DurationVar(&f.options.Warmup, "warmup", 300*time.Millisecond, "unmeasured load before each turn")
-	flags.StringVar(&f.options.Dir, "dir", ".", "make the servers' temporary folders here, on the file system to measure")
 	flags.StringArrayVar(&f.peers, "peer", nil, "a peer's `program`; may be repeated (default: redis-server and valkey-server on PATH)")
 	flags.BoolVar(&f.noPeers, "no-peers", false, "measure pmkv alone")
 	flags.StringVar(&f.peerFlags, "peer-flags", "", "more flags for the peers, separated by spaces")
 	flags.StringVar(&f.durability, "appendfsync", "always", "durability of all the servers: always or everysec")
 	flags.StringVar(&f.peerDurability, "peer-durability", "", "another durability for the peers: always, everysec, no for a log that is never synced, or none for no persistence")
-	flags.IntSliceVar(&f.options.ServerCPUs, "server-cpus", nil, "CPUs for the servers (default: the first)")
-	flags.IntSliceVar(&f.options.ClientCPUs, "client-cpus", nil, "CPUs for the client, which runs a loop on each (default: the last)")
-	flags.BoolVar(&f.noPin, "no-pin", false, "pin nothing")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON, with every round")
 	cmd.MarkFlagsMutuallyExclusive("peer", "no-peers")
-	cmd.MarkFlagsMutuallyExclusive("server-cpus", "no-pin")
-	cmd.MarkFlagsMutuallyExclusive("client-cpus", "no-pin")
+	f.placement.register(cmd)
 	cmd.Args = onlyPmkvFlags
 }
 
 // resolve completes the options from the flags.
-func (f *comparisonFlags) resolve(cmd *cobra.Command, pmkvFlags []string) error {
+func (f *comparisonFlags) resolve(cmd *cobra.Command, pmkvFlags []string) (err error) {
 	f.options.Log = cmd.ErrOrStderr()
-	return errors.Join(f.chooseSides(pmkvFlags), f.chooseCPUs())
+	f.options.Placement, err = f.placement.choose()
+	return errors.Join(f.chooseSides(pmkvFlags), err)
 }
 
 func (f *comparisonFlags) run(ctx context.Context, cmd *cobra.Command, suite compare.Suite, pmkvFlags []string) error {
@@ -112,11 +107,11 @@ func (f *comparisonFlags) run(ctx context.Context, cmd *cobra.Command, suite com
 }
 
 func (f *comparisonFlags) chooseSides(pmkvFlags []string) error {
-	self, err := os.Executable()
+	pmkv, err := pmkvSide(append([]string{"--appendfsync", f.durability}, pmkvFlags...))
 	if err != nil {
 		return err
 	}
-	f.options.Sides = []compare.Side{{Program: self, Flags: append([]string{"--appendfsync", f.durability}, pmkvFlags...)}}
+	f.options.Sides = []compare.Side{pmkv}
 	if f.noPeers {
 		return nil
 	}
@@ -131,31 +126,6 @@ func (f *comparisonFlags) chooseSides(pmkvFlags []string) error {
 	}
 	for _, program := range f.peers {
 		f.options.Sides = append(f.options.Sides, compare.Side{Program: program, Flags: slices.Concat(peerFlags, strings.Fields(f.peerFlags))})
-	}
-	return nil
-}
-
-// chooseCPUs takes one CPU from each end, and none that the user gave to the other side.
-func (f *comparisonFlags) chooseCPUs() error {
-	allowed, err := compare.AllowedCPUs()
-	if err != nil || f.noPin {
-		return err
-	}
-	servers, client := &f.options.ServerCPUs, &f.options.ClientCPUs
-	for _, cpu := range slices.Concat(*servers, *client) {
-		if !slices.Contains(allowed, cpu) {
-			return fmt.Errorf("CPU %d is named twice, or is not one of the free CPUs %v", cpu, allowed)
-		}
-		allowed = slices.DeleteFunc(allowed, func(other int) bool { return other == cpu })
-	}
-	if len(*servers) == 0 && len(allowed) > 0 {
-		*servers, allowed = allowed[:1], allowed[1:]
-	}
-	if len(*client) == 0 && len(allowed) > 0 {
-		*client = allowed[len(allowed)-1:]
-	}
-	if len(*servers) == 0 || len(*client) == 0 {
-		return errors.New("pinning needs Linux, a CPU for the servers and another for the client: pass --no-pin")
 	}
 	return nil
 }

@@ -67,10 +67,9 @@ func runIndexStudy(ctx context.Context, cmd *cobra.Command, study indexes.Study,
 		return err
 	}
 	for _, chart := range charts {
-		if err := errors.Join(chart.WriteText(cmd.OutOrStdout()), chart.Save(out, chart.Name)); err != nil {
+		if err := showChart(cmd.OutOrStdout(), &chart.Table, out, chart.Name); err != nil {
 			return err
 		}
-		fmt.Fprintln(cmd.OutOrStdout())
 	}
 	return os.WriteFile(filepath.Join(out, study.Name+".txt"), []byte(settings), 0o644)
 }

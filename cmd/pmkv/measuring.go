@@ -22,6 +22,7 @@ import (
 	"golang.org/x/term"
 
 	"pmkv/bench/load"
+	"pmkv/bench/plot"
 )
 
 // targetFlags name a running server.
@@ -96,6 +97,13 @@ func printReport(w io.Writer, report textReport, asJSON bool) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(report)
+}
+
+// showChart prints a chart's figures, and saves it in a folder.
+func showChart(w io.Writer, chart *plot.Table, dir, name string) error {
+	err := errors.Join(chart.WriteText(w), chart.Save(dir, name))
+	fmt.Fprintln(w)
+	return err
 }
 
 func parseEach[T any](texts []string, parse func(string) (T, error)) ([]T, error) {
