@@ -21,17 +21,17 @@ func expectFiles(t *testing.T, dir string, names ...string) {
 	}
 }
 
-const briefly = " --no-pin --keys 2000 --rounds 1 --duration 10ms --warmup 0 --out "
+const briefly = " --no-pin --keys 2000 --value-size 2000 --connections 4 --rounds 1 --duration 10ms --warmup 0 --out "
 
 func TestWideComparisonWithRedis(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
-	report := measured[wide.Report](t, "bench compare --wide --json --cells ^(tls/get|unix/set:1|http/put:1|chore/.*)$ --peer "+testenv.Redis72(t)+briefly+out)
-	if len(report.Cells) != 7 || report.Mean == nil {
+	report := measured[wide.Report](t, "bench compare --wide --json --cells ^(tls/get|chore/.*)$ --peer "+testenv.Redis72(t)+briefly+out)
+	if len(report.Cells) != 5 || report.Mean == nil {
 		t.Fatalf("%+v", report)
 	}
 	for _, cell := range report.Cells {
-		if hasPeer := cell.Ratios != nil; cell.Results[0].Median.Throughput <= 0 || hasPeer == strings.HasPrefix(cell.Name, "http/") {
+		if cell.Ratios == nil || cell.Ratios.Throughput <= 0 {
 			t.Errorf("%+v", cell)
 		}
 	}
@@ -45,9 +45,10 @@ func TestAWideCellCanBeProfiledThoughAnotherFails(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(out, "users"), []byte("user default on nopass ~* +@all -incr\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	command := "bench compare --wide --no-peers --cells ^(counter/incr|unix/get)$" + briefly + ". -- --cpuprofile cpu.prof --aclfile users"
+	command := "bench compare --wide --no-peers --cells ^(counter/incr|unix/get|http/put:1)$" + briefly + ". -- --cpuprofile cpu.prof --aclfile users"
 	stdout, stderr, err := measureIn(t, out, command)
-	if err == nil || !strings.Contains(stderr, "no figures for counter/incr") || !strings.Contains(string(stdout), "| unix/get |") {
+	if err == nil || !strings.Contains(stderr, "no figures for counter/incr") ||
+		!strings.Contains(string(stdout), "| unix/get |") || !strings.Contains(string(stdout), "| http/put:1 |") {
 		t.Errorf("%v\n%s%s", err, stdout, stderr)
 	}
 	expectFiles(t, out, "cpu.prof")
@@ -56,7 +57,7 @@ func TestAWideCellCanBeProfiledThoughAnotherFails(t *testing.T) {
 func TestScalingStudies(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
-	command := "bench scaling embedded profile growth --backends memory --value-size 1000 --profile-shards 16 --sizes 1000,3000"
+	command := "bench scaling embedded profile growth --backends memory --profile-shards 16 --sizes 1000,3000"
 	if stdout, stderr, err := measureIn(t, out, command+briefly+"."); err != nil {
 		t.Fatalf("%v\n%s%s", err, stdout, stderr)
 	}
