@@ -39,5 +39,7 @@ func (t *Table) scaleRatios(chart *gonum.Plot) vg.Length {
 	makeLogarithmic(&chart.X)
 	chart.X.Min, chart.X.Max = chart.X.Min/1.2, chart.X.Max*1.2
 	chart.X.Label.Text, chart.Y.Label.Text, chart.Y.Tick.Marker = t.YLabel, "", names
+	// An unseen tick leaves room for long names in a wider font than the layout assumed.
+	chart.Y.Tick.Length, chart.Y.Tick.Color = 14, color.White
 	return vg.Length(frameHeight + lineHeight*len(names))
 }
