@@ -133,33 +133,6 @@ func tonumber(c Call) {
 	}
 }
 
-var (
-	nextFunction      = Native(next).Value()
-	nextIndexFunction = Native(nextIndex).Value()
-)
-
-func next(c Call) {
-	table := c.Table(1)
-	position, known := table.positionAfter(c.Arg(2))
-	if !known {
-		c.failAt(0, "invalid key to 'next'")
-	}
-	if e, after := table.from(position); after > 0 {
-		c.Scan((after - position) * valueSize)
-		c.PushAll(e.key, e.value)
-	} else {
-		c.Scan((len(table.array) + len(table.entries) - position) * valueSize)
-		c.Push(Nil)
-	}
-}
-
-func nextIndex(c Call) {
-	i := c.Int(2) + 1
-	if value := c.Table(1).At(i); !value.IsNil() {
-		c.PushAll(Int(i), value)
-	}
-}
-
 func selectArgs(c Call) {
 	if strings.HasPrefix(c.Arg(1).Text(), "#") {
 		c.Push(Int(len(c.Args) - 1))

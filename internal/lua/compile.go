@@ -184,13 +184,22 @@ func (p place) raw(t *Thread) Value {
 	return t.stack[t.base+p.index]
 }
 
+// store assigns to the variable. One that is assigned is either local or in a cell.
+func (p *place) store(t *Thread, value Value) {
+	if p.captured {
+		p.raw(t).cell().set(value)
+	} else {
+		t.stack[t.base+p.index].set(value)
+	}
+}
+
 // bind gives a new instance of the variable its first value.
 func (v *variable) bind(t *Thread, value Value) {
 	if v.inCell() {
 		t.Charge(valueSize)
 		value = newCell(value)
 	}
-	t.stack[t.base+v.slot] = value
+	t.stack[t.base+v.slot].set(value)
 }
 
 // bindAll binds variables to the values on the stack from an index on, and drops those.

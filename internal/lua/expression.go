@@ -124,24 +124,49 @@ func (c *compiler) name(node *ast.IdentExpr) expression {
 	}
 }
 
+// A term is an expression that costs no call if it is a local variable, as most operands are.
+type term struct {
+	compute expression // nil for a variable
+	slot    int
+}
+
+func (c *compiler) term(node ast.Expr) term {
+	if name, ok := node.(*ast.IdentExpr); ok {
+		if p := c.resolve(c.scope, name); p.variable != nil && !p.upvalue && !p.inCell() {
+			return term{slot: p.index}
+		}
+	}
+	return term{compute: c.expression(node)}
+}
+
+func (e term) value(t *Thread) Value { return t.evaluate(e.compute, e.slot) }
+
+// evaluate stands apart from value because Go inlines a call of a parameter, but not of a field.
+func (t *Thread) evaluate(compute expression, slot int) Value {
+	if compute == nil {
+		return t.stack[t.base+slot]
+	}
+	return compute(t)
+}
+
 // maxHinted is the longest key that may be looked up without counting the work.
 const maxHinted = 256
 
 func (c *compiler) index(node *ast.AttrGetExpr) expression {
-	object, at := c.expression(node.Object), c.site(node, node.Object)
+	object, at := c.term(node.Object), c.site(node, node.Object)
 	if name, ok := node.Key.(*ast.StringExpr); ok && len(name.Value) <= maxHinted {
 		key, hint := String(name.Value), new(int)
-		return func(t *Thread) Value { return t.field(object(t), key, hint, at) }
+		return func(t *Thread) Value { return t.field(object.value(t), key, hint, at) }
 	}
-	key := c.expression(node.Key)
-	return func(t *Thread) Value { return t.index(object(t), key(t), at) }
+	key := c.term(node.Key)
+	return func(t *Thread) Value { return t.index(object.value(t), key.value(t), at) }
 }
 
 func (c *compiler) arithmetic(node *ast.ArithmeticOpExpr) expression {
-	left, right := c.expression(node.Lhs), c.expression(node.Rhs)
+	left, right := c.term(node.Lhs), c.term(node.Rhs)
 	op, at := operators[node.Operator], c.binarySite(node, node.Lhs, node.Rhs)
 	return func(t *Thread) Value {
-		a, b := left(t), right(t)
+		a, b := left.value(t), right.value(t)
 		if a.IsNumber() && b.IsNumber() {
 			return Number(op.apply(a.Float(), b.Float()))
 		}
@@ -190,16 +215,16 @@ func (c *compiler) condition(node ast.Expr) condition {
 }
 
 func (c *compiler) comparison(node *ast.RelationalOpExpr) condition {
-	left, right, at := c.expression(node.Lhs), c.expression(node.Rhs), c.site(node, nil)
+	left, right, at := c.term(node.Lhs), c.term(node.Rhs), c.site(node, nil)
 	switch orEqual := len(node.Operator) == 2; node.Operator {
 	case "==", "~=":
 		want := node.Operator == "=="
-		return func(t *Thread) bool { return t.equal(left(t), right(t), at) == want }
+		return func(t *Thread) bool { return t.equal(left.value(t), right.value(t), at) == want }
 	case "<", "<=":
-		return func(t *Thread) bool { return t.ordered(left(t), right(t), orEqual, at) }
+		return func(t *Thread) bool { return t.ordered(left.value(t), right.value(t), orEqual, at) }
 	default:
 		return func(t *Thread) bool {
-			a, b := left(t), right(t)
+			a, b := left.value(t), right.value(t)
 			return t.ordered(b, a, orEqual, at)
 		}
 	}
@@ -207,13 +232,13 @@ func (c *compiler) comparison(node *ast.RelationalOpExpr) condition {
 
 // A list is expressions between commas, of which the last may give any number of values.
 type list struct {
-	single []expression
+	single []term
 	rest   spread
 }
 
 func (l *list) push(t *Thread) {
-	for _, value := range l.single {
-		t.Push(value(t))
+	for _, item := range l.single {
+		t.Push(item.value(t))
 	}
 	if l.rest != nil {
 		l.rest(t)
@@ -237,7 +262,7 @@ func (c *compiler) appendTo(l *list, node ast.Expr, last bool) {
 	} else if dots, ok := node.(*ast.Comma3Expr); ok && last && !dots.AdjustRet {
 		l.rest = c.varargs(dots)
 	} else {
-		l.single = append(l.single, c.expression(node))
+		l.single = append(l.single, c.term(node))
 	}
 }
 

@@ -18,7 +18,7 @@ func (c *compiler) loop(nodes []ast.Stmt) loop {
 }
 
 // turn runs the body once, and reports whether the loop is over, and how.
-func (l loop) turn(t *Thread) (ended flow, over bool) {
+func (l *loop) turn(t *Thread) (ended flow, over bool) {
 	t.Work(l.work)
 	if ended = l.body(t); ended == broke {
 		return completed, true
@@ -78,26 +78,57 @@ func (c *compiler) numericFor(node *ast.NumberForStmt) statement {
 	}
 }
 
+// An iteration is a generic for loop.
+type iteration struct {
+	loop
+	variables []*variable
+	site      *site
+}
+
 func (c *compiler) genericFor(node *ast.GenericForStmt) statement {
 	defer c.endBlock(len(c.scope.locals))
-	values := c.list(node.Exprs)
-	variables, l, at := c.declareAll(node.Names, node), c.loop(node.Stmts), c.site(node, nil)
+	values, variables := c.list(node.Exprs), c.declareAll(node.Names, node)
+	l := &iteration{c.loop(node.Stmts), variables, c.site(node, nil)}
 	return func(t *Thread) flow {
 		top := len(t.stack)
 		values.push(t)
 		t.adjust(top, 3)
 		iterator, invariant, control := t.stack[top], t.stack[top+1], t.stack[top+2]
-		for {
-			t.stack = append(t.stack[:top], invariant, control)
-			if t.call(iterator, top, at); len(t.stack) == top || t.stack[top].IsNil() {
-				t.stack = t.stack[:top]
-				return completed
-			}
-			control = t.stack[top]
-			bindAll(t, variables, top)
-			if ended, over := l.turn(t); over {
-				return ended
-			}
+		t.stack = t.stack[:top]
+		if next := stepOf(iterator, invariant, control); next != nil {
+			return l.bySteps(t, next, invariant.Table(), control)
+		}
+		return l.byCalls(t, iterator, invariant, control)
+	}
+}
+
+func (l *iteration) byCalls(t *Thread, iterator, invariant, control Value) flow {
+	for top := len(t.stack); ; {
+		t.stack = append(t.stack[:top], invariant, control)
+		if t.call(iterator, top, l.site); len(t.stack) == top || t.stack[top].IsNil() {
+			t.stack = t.stack[:top]
+			return completed
+		}
+		control = t.stack[top]
+		bindAll(t, l.variables, top)
+		if ended, over := l.turn(t); over {
+			return ended
+		}
+	}
+}
+
+func (l *iteration) bySteps(t *Thread, next step, table *Table, control Value) flow {
+	for {
+		e := next(t, table, control, l.site.line)
+		if control = e.key; control.IsNil() {
+			return completed
+		}
+		for _, v := range l.variables {
+			v.bind(t, e.key)
+			e = entry{key: e.value} // the second variable gets the value, and any others nil
+		}
+		if ended, over := l.turn(t); over {
+			return ended
 		}
 	}
 }

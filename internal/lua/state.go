@@ -28,6 +28,7 @@ type State struct {
 	limits Limits
 	fuel   int // the work left until the next poll
 	memory memory
+	spares spareArrays
 
 	// raised and halted say what a panic under way stands for. Any other panic
 	// is the host's, and passes through.

@@ -107,7 +107,7 @@ func (c *compiler) local(node *ast.LocalAssignStmt) statement {
 		v.initializing = true
 		value := c.expression(function)
 		v.initializing = false
-		assign := place{v, false, v.slot}.target().assign(value)
+		assign := target{place: place{v, false, v.slot}}.assign(value)
 		return func(t *Thread) flow {
 			v.bind(t, Nil)
 			return assign(t)
@@ -123,44 +123,36 @@ func (c *compiler) local(node *ast.LocalAssignStmt) statement {
 
 // A target is the left side of an assignment: a variable, or a key of an object.
 type target struct {
-	store       func(*Thread, Value) // for a variable
-	object, key expression
+	place       // with no variable for a key
+	object, key term
 	site        *site
-}
-
-func (p place) target() target {
-	if p.inCell() {
-		return target{store: func(t *Thread, value Value) { *p.raw(t).cell() = value }}
-	}
-	slot := p.index
-	return target{store: func(t *Thread, value Value) { t.stack[t.base+slot] = value }}
 }
 
 func (c *compiler) target(node ast.Expr) target {
 	switch node := node.(type) {
 	case *ast.AttrGetExpr:
-		return target{object: c.expression(node.Object), key: c.expression(node.Key), site: c.site(node, node.Object)}
+		return target{object: c.term(node.Object), key: c.term(node.Key), site: c.site(node, node.Object)}
 	case *ast.IdentExpr:
 		if p := c.resolve(c.scope, node); p.variable != nil {
 			p.assigned = true
-			return p.target()
+			return target{place: p}
 		}
 		globals := func(t *Thread) Value { return t.function.globals.Value() }
-		return target{object: globals, key: constant(String(node.Value)), site: c.site(node, nil)}
+		return target{object: term{compute: globals}, key: term{compute: constant(String(node.Value))}, site: c.site(node, nil)}
 	}
 	c.fail(node, "syntax error")
 	return target{}
 }
 
 func (to target) assign(value expression) statement {
-	if store := to.store; store != nil {
+	if to.variable != nil {
 		return func(t *Thread) flow {
-			store(t, value(t))
+			to.store(t, value(t))
 			return completed
 		}
 	}
 	return func(t *Thread) flow {
-		t.setIndex(to.object(t), to.key(t), value(t), to.site)
+		t.setIndex(to.object.value(t), to.key.value(t), value(t), to.site)
 		return completed
 	}
 }
@@ -176,8 +168,8 @@ func (c *compiler) assignment(node *ast.AssignStmt) statement {
 	values := c.list(node.Rhs)
 	return func(t *Thread) flow {
 		for _, to := range targets {
-			if to.store == nil {
-				t.PushAll(to.object(t), to.key(t))
+			if to.variable == nil {
+				t.PushAll(to.object.value(t), to.key.value(t))
 			}
 		}
 		from := len(t.stack)
@@ -185,7 +177,7 @@ func (c *compiler) assignment(node *ast.AssignStmt) statement {
 		t.adjust(from, len(targets))
 		operands := from
 		for i, to := range slices.Backward(targets) {
-			if to.store != nil {
+			if to.variable != nil {
 				to.store(t, t.stack[from+i])
 			} else {
 				operands -= 2

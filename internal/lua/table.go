@@ -43,7 +43,7 @@ func (t *Thread) NewTable(fields int) *Table {
 	return table
 }
 
-// NewList returns a table of values from key 1 on. It keeps the slice.
+// NewList returns a table of values from key 1 on. It takes the slice for its own.
 func (t *Thread) NewList(values []Value) *Table {
 	t.Charge(tableSize + len(values)*valueSize)
 	table := &Table{array: values}
@@ -181,7 +181,12 @@ func (t *Table) trim() {
 // extend appends to the array, and then moves over the keys that follow.
 func (t *Thread) extend(table *Table, value Value) {
 	for !value.IsNil() {
-		table.array = append(Grow(t, table.array, 1), value)
+		if len(table.array) == cap(table.array) {
+			table.array = t.enlarge(table.array)
+		}
+		if table.array = append(table.array, value); len(table.entries) == 0 {
+			return
+		}
 		place := table.find(Int(len(table.array) + 1))
 		if place < 0 {
 			return
@@ -189,6 +194,29 @@ func (t *Thread) extend(table *Table, value Value) {
 		// The key goes too, or a traversal that removes it would go on from here.
 		value, table.entries[place] = table.entries[place].value, entry{}
 	}
+}
+
+// spareArrays holds, for each small power of two, an array of that size which a
+// table has outgrown. A table that grows through them allocates only its last.
+type spareArrays [10][]Value
+
+// enlarge moves a full array to one with more room. Nothing else may refer to it.
+func (t *Thread) enlarge(array []Value) []Value {
+	spares, power := &t.state.spares, max(bits.Len(uint(len(array))), 2)
+	if power >= len(spares) {
+		return Grow(t, array, 1)
+	}
+	t.Charge(valueSize << power)
+	larger := spares[power]
+	if spares[power] = nil; larger == nil {
+		larger = make([]Value, 0, 1<<power)
+	}
+	larger = append(larger, array...)
+	if len(array) == 1<<(power-1) {
+		clear(array)
+		spares[power-1] = array[:0]
+	}
+	return larger
 }
 
 func (t *Thread) makeRoom(table *Table) {

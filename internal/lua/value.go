@@ -93,6 +93,13 @@ func newCell(v Value) Value { return Value{pointer: unsafe.Pointer(&v)} }
 
 func (v Value) cell() *Value { return (*Value)(v.pointer) }
 
+// set is assignment. It spares a variable that stays a number the collector's write barrier.
+func (v *Value) set(to Value) {
+	if v.bits = to.bits; v.pointer != to.pointer {
+		v.pointer = to.pointer
+	}
+}
+
 // Kind returns the value's type.
 func (v Value) Kind() Kind {
 	if v.IsNumber() {

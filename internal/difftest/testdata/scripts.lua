@@ -85,3 +85,8 @@ redis.call('select', 1); redis.call('set', 'other', ARGV[2]); return {redis.call
 return redis.call('exists', 'other')
 return redis.call('multi')
 return redis.call('set', 'k', {})
+local r = {}; for i, v, extra in ipairs({'a', 'b', nil, 'd'}) do r[#r + 1] = i .. v .. tostring(extra); i = 9 end; for k in pairs({x = 1}) do r[#r + 1] = k end; return r
+local r, step = {}, ipairs({}); for i, v in step, {'a', 'b', 'c'}, '1' do r[#r + 1] = i .. v end; for i, v in step, {[0] = 'z', 'a'}, -1 do r[#r + 1] = i .. v end; return r
+local t, fs = {1, 2}, {}; for i, v in ipairs(t) do if i < 40 then t[i + 2] = v + 1 end; fs[i] = function() v = v + 1; return v end end; return {#t, fs[1](), fs[1](), fs[41]()}
+local step = pairs({}); for k in step, {a = 1}, 'b' do end
+local all = {}; for n = 1, 70 do local t = n % 2 == 0 and {} or {0, 0, 0}; for i = 1, n * 9 do t[i] = n end; all[n] = t end; local sum = 0; for _, t in ipairs(all) do for _, v in ipairs(t) do sum = sum + v end end; return sum
