@@ -37,7 +37,15 @@ func ParseLooseFloat(text []byte) (f float64, ok bool) {
 }
 
 // float rounds the literal, which was read from text, to a double.
-func (l literal) float(text []byte) float64 {
+func (l *literal) float(text []byte) float64 {
+	const exactDigits = 15 // a double holds both operands, so the division is the only rounding
+	if l.isPlain() && len(l.whole)+len(l.fraction) <= exactDigits {
+		f := float64(int64(withDigits(withDigits(0, l.whole), l.fraction))) / float64(int64(scales[len(l.fraction)]))
+		if l.negative {
+			return -f
+		}
+		return f
+	}
 	exponent := ""
 	if l.hex && l.exponent == nil {
 		exponent = "p0"

@@ -12,9 +12,9 @@ type literal struct {
 
 func parseLiteral(text []byte) (l literal, ok bool) {
 	text, l.negative = cutSign(text)
-	if bytes.EqualFold(text, []byte("inf")) || bytes.EqualFold(text, []byte("infinity")) {
+	if len(text) > 0 && lower(text[0]) == 'i' {
 		l.infinite = true
-		return l, true
+		return l, bytes.EqualFold(text, []byte("inf")) || bytes.EqualFold(text, []byte("infinity"))
 	}
 	marker := byte('e')
 	if len(text) > 2 && text[0] == '0' && lower(text[1]) == 'x' {
@@ -36,7 +36,21 @@ func parseLiteral(text []byte) (l literal, ok bool) {
 	return l, lower(text[0]) == marker && len(digits) > 0 && len(rest) == 0
 }
 
-func (l literal) isZero() bool {
+// isPlain reports whether the literal is only decimal digits, with perhaps a sign and a point.
+func (l *literal) isPlain() bool { return !l.infinite && !l.hex && l.exponent == nil }
+
+// scales are the powers of ten that fit a uint64.
+var scales = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
+
+// withDigits returns n with decimal digits written after it.
+func withDigits(n uint64, digits []byte) uint64 {
+	for _, digit := range digits {
+		n = n*10 + uint64(digit-'0')
+	}
+	return n
+}
+
+func (l *literal) isZero() bool {
 	return !l.infinite && len(bytes.TrimLeft(l.whole, "0"))+len(bytes.TrimLeft(l.fraction, "0")) == 0
 }
 

@@ -1,8 +1,12 @@
 package number_test
 
 import (
+	"fmt"
 	"math"
+	"math/big"
+	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"pmkv/internal/number"
@@ -94,12 +98,43 @@ func TestLongDoubles(t *testing.T) {
 	}
 }
 
-func TestIntegersAndDoublesAllocateNothing(t *testing.T) {
+func TestLongDoublesAgreeWithBigFloats(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	digits := func() string {
+		alphabet := [...]string{"0123456789", "0123456789", "09", "0", "9", "05"}[random.IntN(6)]
+		text := make([]byte, 1+random.IntN(21))
+		for i := range text {
+			text[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return string(text)
+	}
+	operand := func() (string, *big.Float) {
+		text := [...]string{"", "-"}[random.IntN(2)] + digits() + "." + digits()
+		if random.IntN(3) == 0 { // few bits, so that sums and decimals tie
+			text = fmt.Sprintf("%#xp%d", random.Int64()>>random.IntN(64)-random.Int64N(3), random.IntN(160)-140)
+		}
+		exact, _ := new(big.Rat).SetString(text)
+		return text, new(big.Float).SetPrec(64).SetRat(exact)
+	}
+	for range 50_000 {
+		a, x := operand()
+		b, y := operand()
+		want := strings.TrimSuffix(strings.TrimRight(x.Add(x, y).Text('f', 17), "0"), ".")
+		if got := addLong(a, b); got != want && (got != "0" || want != "-0") {
+			t.Fatalf("%s + %s = %s, want %s", a, b, got, want)
+		}
+	}
+}
+
+func TestOrdinaryNumbersAllocateNothing(t *testing.T) {
 	buffer := make([]byte, 0, 32)
 	allocations := testing.AllocsPerRun(10, func() {
 		n, _ := number.ParseInt([]byte("-12345"))
 		f, _ := number.ParseFloat([]byte("3.141592653589793"))
 		buffer = number.AppendFloat(buffer[:0], f*float64(n))
+		x, _ := number.ParseLongDouble([]byte("1234.56000000000000005"))
+		x, _ = x.Add(x)
+		buffer = x.Append(buffer[:0])
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
