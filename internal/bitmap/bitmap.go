@@ -14,7 +14,7 @@ var native = binary.NativeEndian
 func Count(b []byte, from, to int) int {
 	b = b[from/8 : (to+7)/8]
 	outside := bits.OnesCount8(b[0]&^headMask(from)) + bits.OnesCount8(b[len(b)-1]&^tailMask(to))
-	count := 0
+	count, b := countBlocks(b)
 	for ; len(b) >= 32; b = b[32:] {
 		count += bits.OnesCount64(native.Uint64(b)) + bits.OnesCount64(native.Uint64(b[8:])) +
 			bits.OnesCount64(native.Uint64(b[16:])) + bits.OnesCount64(native.Uint64(b[24:]))

@@ -32,7 +32,7 @@ func nearlyUniform(random *rand.Rand, size int) []byte {
 func TestCountAndFind(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 3000 {
-		b := nearlyUniform(random, 1+random.IntN(120))
+		b := nearlyUniform(random, 1+random.IntN(300))
 		from := random.IntN(8 * len(b))
 		to := from + 1 + random.IntN(8*len(b)-from)
 		bits := spell(b)[from:to]
