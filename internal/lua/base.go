@@ -209,6 +209,7 @@ func setfenv(c Call) {
 		c.Fail("'setfenv' cannot change environment of given object")
 	}
 	function.globals = globals
+	c.state.changedGlobals = true
 	c.Push(function.Value())
 }
 

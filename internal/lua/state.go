@@ -17,6 +17,9 @@ type Limits struct {
 	Memory int
 	// Poll is called every few microseconds of work. An error from it ends the run.
 	Poll func() error
+	// Transient promises that all the older tables and variables which the run
+	// can reach are read-only, and that the host will keep none of its values.
+	Transient bool
 }
 
 // A State is a world in which Lua runs.
@@ -28,7 +31,9 @@ type State struct {
 	limits Limits
 	fuel   int // the work left until the next poll
 	memory memory
-	spares spareArrays
+	spares spares
+	// changedGlobals says that setfenv was used, which can pass a table from one run to the next.
+	changedGlobals bool
 
 	// raised and halted say what a panic under way stands for. Any other panic
 	// is the host's, and passes through.
@@ -56,6 +61,7 @@ func (s *State) Run(limits Limits, body func(*Thread)) (err error) {
 		} else if s.raised != nil {
 			_, err = recover(), s.raised
 		}
+		s.spares.endRun(s.limits.Transient && !s.changedGlobals && err == nil)
 		s.halted, s.raised, s.limits = nil, nil, Limits{}
 		s.endCoroutines()
 		s.main.reset()

@@ -182,7 +182,7 @@ func (t *Table) trim() {
 func (t *Thread) extend(table *Table, value Value) {
 	for !value.IsNil() {
 		if len(table.array) == cap(table.array) {
-			table.array = t.enlarge(table.array)
+			t.enlarge(table)
 		}
 		if table.array = append(table.array, value); len(table.entries) == 0 {
 			return
@@ -194,29 +194,6 @@ func (t *Thread) extend(table *Table, value Value) {
 		// The key goes too, or a traversal that removes it would go on from here.
 		value, table.entries[place] = table.entries[place].value, entry{}
 	}
-}
-
-// spareArrays holds, for each small power of two, an array of that size which a
-// table has outgrown. A table that grows through them allocates only its last.
-type spareArrays [10][]Value
-
-// enlarge moves a full array to one with more room. Nothing else may refer to it.
-func (t *Thread) enlarge(array []Value) []Value {
-	spares, power := &t.state.spares, max(bits.Len(uint(len(array))), 2)
-	if power >= len(spares) {
-		return Grow(t, array, 1)
-	}
-	t.Charge(valueSize << power)
-	larger := spares[power]
-	if spares[power] = nil; larger == nil {
-		larger = make([]Value, 0, 1<<power)
-	}
-	larger = append(larger, array...)
-	if len(array) == 1<<(power-1) {
-		clear(array)
-		spares[power-1] = array[:0]
-	}
-	return larger
 }
 
 func (t *Thread) makeRoom(table *Table) {

@@ -43,6 +43,7 @@ func errorf(format string, args ...any) error { return &Error{Text: fmt.Sprintf(
 type Interpreter struct {
 	state     *lua.State
 	libraries *lualib.Libraries
+	poll      func() error // polls the host, and is allocated once
 	// A library sees one of these while it loads, and the other when it is called.
 	loadGlobals, callGlobals *lua.Table
 	// functionGlobals is empty, and its metatable leads to one of those two.
@@ -60,6 +61,7 @@ type Interpreter struct {
 // NewInterpreter returns an interpreter.
 func NewInterpreter() *Interpreter {
 	in := &Interpreter{state: lua.NewState()}
+	in.poll = func() error { return in.host.Poll() }
 	if err := in.state.Run(lua.Limits{Memory: 1 << 30}, in.makeGlobals); err != nil {
 		panic(err)
 	}
@@ -112,8 +114,9 @@ type Run struct {
 	MaxMemory int
 }
 
-func (in *Interpreter) run(host Host, maxMemory int, body func(*lua.Thread)) error {
-	in.host, in.reply.RESP3, in.reply.Limit = host, false, maxMemory
+func (in *Interpreter) run(host Host, limits lua.Limits, body func(*lua.Thread)) error {
+	in.host, in.reply.RESP3, in.reply.Limit = host, false, limits.Memory
+	limits.Poll = in.poll
 	in.libraries.Reset()
 	defer func() {
 		const kept = 64 << 10
@@ -122,12 +125,12 @@ func (in *Interpreter) run(host Host, maxMemory int, body func(*lua.Thread)) err
 		}
 		clear(in.args[:cap(in.args)])
 	}()
-	return in.state.Run(lua.Limits{Memory: maxMemory, Poll: host.Poll}, body)
+	return in.state.Run(limits, body)
 }
 
 // answer runs body and writes its result, or says where in the named script it failed.
-func (in *Interpreter) answer(r *Run, name string, body func(*lua.Thread) lua.Value) error {
-	err := in.run(r.Host, r.MaxMemory, func(t *lua.Thread) {
+func (in *Interpreter) answer(r *Run, name string, transient bool, body func(*lua.Thread) lua.Value) error {
+	err := in.run(r.Host, lua.Limits{Memory: r.MaxMemory, Transient: transient}, func(t *lua.Thread) {
 		w := replier{Thread: t, reply: r.Reply}
 		result := body(t)
 		if text := errorField(result); text.IsString() {

@@ -69,7 +69,7 @@ func (in *Interpreter) Load(host Host, code string, maxMemory int) (*Library, er
 		return nil, err
 	}
 	library := &Library{Name: name, Code: code}
-	err = in.run(host, maxMemory, func(t *lua.Thread) {
+	err = in.run(host, lua.Limits{Memory: maxMemory}, func(t *lua.Thread) {
 		_, body, _ := cutFirstLine(code)
 		chunk, err := t.Compile(body, "user_function")
 		if err != nil {
@@ -161,7 +161,8 @@ func (f *Function) readNamedArguments(c lua.Call) {
 
 // Call runs a function, and writes its reply unless it returns an error.
 func (in *Interpreter) Call(f *Function, r *Run) error {
-	return in.answer(r, f.Name, func(t *lua.Thread) lua.Value {
+	const transient = false // it may keep a table in its library's variables
+	return in.answer(r, f.Name, transient, func(t *lua.Thread) lua.Value {
 		t.Force(in.functionMeta, lua.String("__index"), in.callGlobals.Value())
 		return t.Invoke(f.callback, listOf(t, r.Keys), listOf(t, r.Args))
 	})

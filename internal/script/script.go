@@ -67,7 +67,7 @@ func (in *Interpreter) Compile(host Host, source []byte, maxMemory int) (*Script
 		}
 		body = rest
 	}
-	return s, in.run(host, maxMemory, func(t *lua.Thread) {
+	return s, in.run(host, lua.Limits{Memory: maxMemory}, func(t *lua.Thread) {
 		chunk, err := t.Compile(body, "user_script")
 		if err != nil {
 			t.Halt(errorf("ERR Error compiling script (new function): %v", err))
@@ -111,7 +111,8 @@ func parseShebang(words []string) (flags Flags, err error) {
 
 // Eval runs a script, and writes its reply unless it returns an error.
 func (in *Interpreter) Eval(s *Script, r *Run) error {
-	return in.answer(r, s.name, func(t *lua.Thread) lua.Value {
+	const transient = true // unlike a function, a script has no upvalues
+	return in.answer(r, s.name, transient, func(t *lua.Thread) lua.Value {
 		keys, args := lua.String("KEYS"), lua.String("ARGV")
 		t.Force(in.scriptGlobals, keys, listOf(t, r.Keys))
 		t.Force(in.scriptGlobals, args, listOf(t, r.Args))

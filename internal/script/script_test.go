@@ -93,6 +93,28 @@ func TestNoScriptReachesOutOrLeavesAnythingBehind(t *testing.T) {
 	}
 }
 
+func TestTablesThatOutliveARunKeepTheirValues(t *testing.T) {
+	const grow = "for i = 1, 10 do kept[#kept + 1] = i end return #kept"
+	in, host := NewInterpreter(), &echoHost{1000}
+	library, err := in.Load(host, "#!lua name=l\nlocal kept = {} redis.register_function('f', function() "+grow+" end)", testMemory)
+	if err != nil {
+		t.Fatal(err)
+	}
+	script, err := in.Compile(host, []byte("if getfenv(1).redis then setfenv(1, {kept = {}, getfenv = getfenv}) end "+grow), testMemory)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, call := range []func(*Run) error{
+		func(r *Run) error { return in.Call(library.Functions[0], r) },
+		func(r *Run) error { return in.Eval(script, r) },
+	} {
+		run := &Run{Host: host, Reply: new(proto.Writer), MaxMemory: testMemory}
+		if err := errors.Join(call(run), call(run), call(run)); err != nil || string(run.Reply.Bytes()) != ":10\r\n:20\r\n:30\r\n" {
+			t.Errorf("got %q, %v", run.Reply.Bytes(), err)
+		}
+	}
+}
+
 func FuzzScripts(f *testing.F) {
 	for _, seed := range []string{
 		"local t = {1, x = 2} for k, v in pairs(t) do t[k] = v .. k end return t",
