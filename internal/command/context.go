@@ -34,6 +34,8 @@ type Context struct {
 	messages []message   // to publish if the job succeeds
 	option   [32]byte
 	scratch  []byte
+	chunks   chunkedString // of the open HyperLogLog
+	sorter   sorter
 }
 
 // Config returns the settings in force. They are read-only.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"slices"
 
 	"pmkv/internal/hyperloglog"
 	"pmkv/internal/store"
@@ -34,21 +35,33 @@ type storedSketch struct {
 	value  []byte
 }
 
+// A chunkedString is a [hyperloglog.Source].
+type chunkedString struct {
+	tx     *store.Tx
+	object store.Object
+}
+
+func (s *chunkedString) Fill(dst []byte, offset int) {
+	s.tx.AppendString(dst[:0], s.object, offset, len(dst))
+}
+
 // sketch opens the HyperLogLog at key, or an empty one if the key is absent.
 func (c *Context) sketch(key []byte) (s storedSketch, err error) {
 	if s.object, err = c.Lookup(key, store.String); err != nil {
 		return s, err
 	}
-	spare := c.Scratch(2 * hyperloglog.DenseSize)
-	if s.object.Packed() {
-		s.value = c.Tx.String(s.object)
-	} else {
-		s.value = c.Tx.AppendString(spare, s.object, 0, s.object.Len())
-		spare = s.value[len(s.value):]
-	}
-	if !s.object.Exists() {
+	switch spare := c.Scratch(2 * hyperloglog.DenseSize); {
+	case !s.object.Exists():
 		s.Sketch = hyperloglog.New(spare)
-	} else if s.Sketch, err = hyperloglog.Open(s.value, spare); err != nil {
+	case s.object.Packed():
+		s.value = c.Tx.String(s.object)
+		s.Sketch, err = hyperloglog.Open(s.value, spare)
+	default:
+		c.chunks = chunkedString{c.Tx, s.object}
+		s.value = slices.Grow(spare, s.object.Len())[:s.object.Len()]
+		s.Sketch, err = hyperloglog.OpenSource(&c.chunks, s.value, s.value[len(s.value):])
+	}
+	if err != nil {
 		return s, errNotSketch
 	}
 	s.MaxSparseSize = c.Config().HLLSparseMaxBytes

@@ -2,12 +2,10 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"slices"
 
 	"pmkv/internal/list"
-	"pmkv/internal/number"
 	"pmkv/internal/store"
 )
 
@@ -42,12 +40,7 @@ type sortOptions struct {
 	destination                      []byte // nil without STORE
 }
 
-type sortItem struct {
-	element []byte
-	weight  []byte // nil if BY found nothing
-	score   float64
-	place   int // before sorting
-}
+var onlyElement = []keyPattern{{isElement: true}}
 
 func sortElements(c *Context) error {
 	options, err := c.sortOptions()
@@ -55,11 +48,14 @@ func sortElements(c *Context) error {
 		return err
 	}
 	object := c.Find(c.Args[1])
-	var items []sortItem
+	s := &c.sorter
+	s.sortOptions = options
+	defer s.reset()
+	var page []int
 	switch object.Type() {
 	case store.None:
 	case store.List, store.Set, store.SortedSet:
-		items, err = c.sortedItems(object, options)
+		page, err = s.page(c, object)
 	default:
 		err = errWrongType
 	}
@@ -68,12 +64,12 @@ func sortElements(c *Context) error {
 	}
 	if options.destination != nil {
 		result := c.Tx.Create(options.destination, store.List)
-		c.eachSorted(items, options.gets, func(value []byte) { list.Of(result).Push(list.Tail, value) })
+		s.each(c, page, func(value []byte) { list.Of(result).Push(list.Tail, value) })
 		c.storeResult(result, EventList, "sortstore", options.destination)
 		return nil
 	}
-	c.Reply.Array(len(items) * len(options.gets))
-	c.eachSorted(items, options.gets, func(value []byte) {
+	c.Reply.Array(len(page) * len(options.gets))
+	s.each(c, page, func(value []byte) {
 		if value == nil {
 			c.Reply.Null()
 		} else {
@@ -81,93 +77,6 @@ func sortElements(c *Context) error {
 		}
 	})
 	return nil
-}
-
-func (c *Context) eachSorted(items []sortItem, gets []keyPattern, visit func(value []byte)) {
-	for _, item := range items {
-		for _, pattern := range gets {
-			visit(c.followPattern(pattern, item.element))
-		}
-	}
-}
-
-// sortedItems returns the page of the collection that the options ask for.
-func (c *Context) sortedItems(object store.Object, options sortOptions) ([]sortItem, error) {
-	collection, isSet := c.Tx.Open(object), object.Type() == store.Set
-	if options.unsorted && isSet && (options.destination != nil || c.nested) {
-		// What is stored, or what a script sees, must not depend on a hash's seed.
-		options.unsorted, options.alphabetic, options.by = false, true, nil
-	}
-	from := min(max(options.offset, 0), collection.Len())
-	to := from + min(options.count, collection.Len()-from)
-
-	wanted := collection.Len()
-	if options.unsorted && !isSet {
-		wanted = to - from
-	}
-	items := make([]sortItem, 0, wanted)
-	gather := func(field, value []byte) bool {
-		if object.Type() == store.List {
-			field = value
-		}
-		items = append(items, sortItem{element: present(field), place: len(items)})
-		return len(items) < wanted
-	}
-	switch {
-	case !options.unsorted || isSet:
-		collection.Each(gather)
-	case options.descending:
-		collection.Descend(collection.Len()-1-from, gather)
-		return items[:wanted], nil
-	default:
-		collection.Ascend(from, gather)
-		return items[:wanted], nil
-	}
-	if !options.unsorted {
-		if err := c.weigh(items, options); err != nil {
-			return nil, err
-		}
-		slices.SortFunc(items, options.compare)
-	}
-	return items[from:to], nil
-}
-
-func (c *Context) weigh(items []sortItem, options sortOptions) error {
-	for i := range items {
-		item := &items[i]
-		item.weight = item.element
-		if options.by != nil {
-			item.weight = c.followPattern(*options.by, item.element)
-		}
-		// Redis reads a C string, so it stops at a NUL, skips leading spaces and takes nothing for zero.
-		if text := excerpt(item.weight, len(item.weight)); !options.alphabetic && len(text) > 0 {
-			var ok bool
-			if item.score, ok = number.ParseFloat(bytes.TrimLeft(text, " \t\n\v\f\r")); !ok {
-				return Error("ERR One or more scores can't be converted into double")
-			}
-		}
-	}
-	return nil
-}
-
-func (o *sortOptions) compare(a, b sortItem) int {
-	var order int
-	switch {
-	case !o.alphabetic && a.score != b.score:
-		order = cmp.Compare(a.score, b.score)
-	case !o.alphabetic:
-		order = bytes.Compare(a.element, b.element)
-	case a.weight == nil && b.weight != nil:
-		order = -1
-	case a.weight != nil && b.weight == nil:
-		order = +1
-	default:
-		order = bytes.Compare(a.weight, b.weight)
-	}
-	if o.descending {
-		order = -order
-	}
-	return cmp.Or(order, a.place-b.place)
 }
 
 func (c *Context) sortOptions() (options sortOptions, err error) {
@@ -204,7 +113,7 @@ func (c *Context) sortOptions() (options sortOptions, err error) {
 		options.count = math.MaxInt
 	}
 	if options.gets == nil {
-		options.gets = []keyPattern{{isElement: true}}
+		options.gets = onlyElement
 	}
 	return options, err
 }
@@ -238,7 +147,7 @@ func parseKeyPattern(text []byte) (p keyPattern) {
 }
 
 // followPattern returns the value that a pattern leads to, or nil.
-func (c *Context) followPattern(p keyPattern, element []byte) []byte {
+func (c *Context) followPattern(p *keyPattern, element []byte) []byte {
 	if p.isElement {
 		return element
 	}

@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Dense registers are packed from the low bit up, four to every three bytes.
 const (
@@ -38,19 +41,32 @@ func (s *Sketch) setDense(registers *Registers) {
 
 func (s *Sketch) raiseDense(index int, rank uint8) {
 	at, shift := headerSize+index/4*3, index%4*registerBits
-	if group := loadGroup(s.bytes[at:]); uint8(group>>shift&registerMask) < rank {
+	if group := loadGroup(s.fetch(at, 3)); uint8(group>>shift&registerMask) < rank {
 		s.Invalidate()
 		storeGroup(s.bytes[at:], group&^(registerMask<<shift)|uint32(rank)<<shift)
 	}
 }
 
 func (r *Registers) includeDense(packed []byte) {
-	for r := r[:]; len(r) >= 4; r, packed = r[4:], packed[3:] {
-		group := loadGroup(packed)
-		// The comparisons are 32 bits wide so that they compile to conditional moves.
-		r[0] = uint8(max(uint32(r[0]), group&registerMask))
-		r[1] = uint8(max(uint32(r[1]), group>>6&registerMask))
-		r[2] = uint8(max(uint32(r[2]), group>>12&registerMask))
-		r[3] = uint8(max(uint32(r[3]), group>>18))
+	done := includeBlocks(r[:], packed)
+	packed = packed[done*registerBits/8:]
+	for r := r[done:]; len(r) >= 8; r, packed = r[8:], packed[6:] {
+		ranks := spread(uint64(binary.LittleEndian.Uint32(packed)) | uint64(binary.LittleEndian.Uint16(packed[4:]))<<32)
+		binary.LittleEndian.PutUint64(r, maxOfEach(ranks, binary.LittleEndian.Uint64(r)))
 	}
+}
+
+// spread gives each of eight packed registers a byte.
+func spread(w uint64) uint64 {
+	w = w&0xffffff | w>>24<<32
+	w = w&0x00000fff_00000fff | w&0x00fff000_00fff000<<4
+	return w&0x003f_003f_003f_003f | w&0x0fc0_0fc0_0fc0_0fc0<<2
+}
+
+// maxOfEach returns the larger of each pair of bytes, which must be below 128.
+func maxOfEach(a, b uint64) uint64 {
+	const tops = 0x8080808080808080
+	excess := (a | tops) - b // a byte keeps its top bit unless b's is larger
+	kept := excess & tops
+	return b + excess&(kept-kept>>7)
 }

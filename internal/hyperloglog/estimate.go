@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // A histogram counts the registers of each rank.
 type histogram [registerMask + 1]int
@@ -12,16 +15,10 @@ func (h *histogram) addDense(packed []byte) {
 }
 
 func (h *histogram) add(registers *Registers) {
-	// Most registers share a few ranks. With one set of counters each increment would wait for the last.
-	var lanes [4]histogram
-	for r := registers[:]; len(r) >= len(lanes); r = r[len(lanes):] {
-		lanes[0][r[0]&registerMask]++
-		lanes[1][r[1]&registerMask]++
-		lanes[2][r[2]&registerMask]++
-		lanes[3][r[3]&registerMask]++
-	}
-	for rank := range h {
-		h[rank] += lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank]
+	// Only a score of ranks occur, and a vectorized pass for each beats one pass of increments.
+	for rank, left := 0, len(registers); left > 0; rank++ {
+		count := bytes.Count(registers[:], []byte{byte(rank)})
+		h[rank], left = h[rank]+count, left-count
 	}
 }
 

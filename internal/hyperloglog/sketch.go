@@ -53,6 +53,8 @@ type Sketch struct {
 
 	bytes, spare []byte
 	changed      bool
+	source       Source // set while bytes is incomplete
+	fetches      int
 }
 
 // New returns an empty sketch. With a spare capacity of DenseSize it will not allocate.
@@ -91,7 +93,7 @@ func (s *Sketch) Count() (uint64, error) {
 	}
 	var ranks histogram
 	if s.IsDense() {
-		ranks.addDense(s.bytes[headerSize:])
+		ranks.addDense(s.fetchAll())
 	} else if err := eachRun(s.bytes[headerSize:], func(_ int, r run) { ranks[r.rank] += r.length }); err != nil {
 		return 0, err
 	}
@@ -106,7 +108,7 @@ func (s *Sketch) Invalidate() { s.setCachedCount(s.cachedCount() | staleCount) }
 // Include raises the registers to those of a sketch.
 func (r *Registers) Include(s *Sketch) error {
 	if s.IsDense() {
-		r.includeDense(s.bytes[headerSize:])
+		r.includeDense(s.fetchAll())
 		return nil
 	}
 	return eachRun(s.bytes[headerSize:], func(first int, span run) {
@@ -164,6 +166,7 @@ func (s *Sketch) setCachedCount(count uint64) {
 
 func (s *Sketch) makeWritable() {
 	if !s.changed {
+		s.fetchAll()
 		s.bytes, s.changed = append(s.spare[:0], s.bytes...), true
 	}
 }

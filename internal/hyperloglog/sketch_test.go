@@ -3,13 +3,14 @@ package hyperloglog_test
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 
 	"pmkv/internal/hyperloglog"
 )
 
-func sketchOf(t *testing.T, maxSparseSize, from, to int) *hyperloglog.Sketch {
+func sketchOf(t testing.TB, maxSparseSize, from, to int) *hyperloglog.Sketch {
 	t.Helper()
 	s := hyperloglog.New(nil)
 	s.MaxSparseSize = maxSparseSize
@@ -48,6 +49,63 @@ func TestMergeIsTheUnion(t *testing.T) {
 		if want, _ := sketchOf(t, 3000, 0, 2*n).Count(); got != want {
 			t.Errorf("the union of %d counts as %d, want %d", 2*n, got, want)
 		}
+	}
+}
+
+func TestAUnionHoldsTheHighestOfEachRegister(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	var got, want hyperloglog.Registers
+	for range 3 {
+		value := bytes.Clone(sketchOf(t, 0, 0, 1).Bytes())
+		packed := value[16:]
+		_, _ = random.Read(packed)
+		for i := range want {
+			var rank uint8
+			for bit := range 6 {
+				rank |= packed[(6*i+bit)/8] >> ((6*i + bit) % 8) & 1 << bit
+			}
+			want[i] = max(want[i], rank)
+		}
+		s, _ := hyperloglog.Open(value, nil)
+		if err := got.Include(&s); err != nil || got != want {
+			t.Fatalf("the registers differ (%v)", err)
+		}
+		got.Count() // it must cope with every rank
+	}
+}
+
+type countingSource struct {
+	value  []byte
+	copied int
+}
+
+func (s *countingSource) Fill(dst []byte, offset int) { s.copied += copy(dst, s.value[offset:]) }
+
+func TestASourceIsReadOnlyAsFarAsNeeded(t *testing.T) {
+	for _, n := range []int{100, 5000} {
+		for _, added := range []int{1, 50, n + 50} {
+			source := &countingSource{value: sketchOf(t, 3000, 0, n).Bytes()}
+			s, err := hyperloglog.OpenSource(source, bytes.Repeat([]byte{0xff}, len(source.value)), nil)
+			s.MaxSparseSize = 3000
+			for i := 0; i < added && err == nil; i++ {
+				err = s.Add(strconv.AppendInt(nil, int64(i), 10))
+			}
+			if err != nil || s.Changed() != (added > n) || s.Changed() && !bytes.Equal(s.Bytes(), sketchOf(t, 3000, 0, added).Bytes()) {
+				t.Errorf("adding %d to %d goes wrong (%v)", added, n, err)
+			}
+			if s.IsDense() && added == 1 && source.copied > 20 {
+				t.Errorf("one element read %d bytes", source.copied)
+			}
+		}
+	}
+}
+
+func BenchmarkCountUnion(b *testing.B) {
+	one, other := sketchOf(b, 0, 0, 5000), sketchOf(b, 0, 5000, 10_000)
+	for b.Loop() {
+		var union hyperloglog.Registers
+		_, _ = union.Include(one), union.Include(other)
+		union.Count()
 	}
 }
 

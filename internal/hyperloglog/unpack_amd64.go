@@ -1,0 +1,19 @@
+//go:build !purego
+
+package hyperloglog
+
+import "golang.org/x/sys/cpu"
+
+// includeBlocks does some of includeDense's work, and returns how many registers it did.
+func includeBlocks(registers, packed []byte) int {
+	const blockRegisters, blockBytes, overread = 32, 24, 4
+	blocks := min(len(registers)/blockRegisters, (len(packed)-overread)/blockBytes)
+	if !cpu.X86.HasAVX2 || blocks <= 0 {
+		return 0
+	}
+	includeAVX2(&registers[0], &packed[0], blocks)
+	return blocks * blockRegisters
+}
+
+//go:noescape
+func includeAVX2(registers, packed *byte, blocks int)
