@@ -27,11 +27,16 @@ func Box(widthMeters, heightMeters float64) Shape {
 
 // Contains reports whether p is in the area and, if so, how far from its center.
 func (a Area) Contains(p Point) (meters float64, inside bool) {
+	northOrSouth := p.metersNorthOrSouthTo(a.Center)
 	if !a.Shape.box {
+		const slackMeters = 1 // more than the rounding of either distance
+		if northOrSouth > a.Shape.halfHeight+slackMeters {
+			return 0, false // without trigonometry
+		}
 		meters = a.Center.MetersTo(p)
 		return meters, meters <= a.Shape.halfWidth
 	}
-	if p.metersNorthOrSouthTo(a.Center) > a.Shape.halfHeight ||
+	if northOrSouth > a.Shape.halfHeight ||
 		p.MetersTo(Point{a.Center.Longitude, p.Latitude}) > a.Shape.halfWidth {
 		return 0, false
 	}
