@@ -14,12 +14,25 @@ func (h *histogram) addDense(packed []byte) {
 	h.add(&registers)
 }
 
+const ranksPerPass = 4
+
+// add makes a vectorized pass for every few ranks. Under twenty usually occur,
+// so that is several times faster than one pass of increments.
 func (h *histogram) add(registers *Registers) {
-	// Only a score of ranks occur, and a vectorized pass for each beats one pass of increments.
-	for rank, left := 0, len(registers); left > 0; rank++ {
-		count := bytes.Count(registers[:], []byte{byte(rank)})
-		h[rank], left = h[rank]+count, left-count
+	for first, left := 0, len(registers); left > 0; first += ranksPerPass {
+		for i, count := range registers.countRanks(first) {
+			h[first+i] += count
+			left -= count
+		}
 	}
+}
+
+// countEachRank counts the registers of each rank from first on.
+func (r *Registers) countEachRank(first int) (counts [ranksPerPass]int) {
+	for i := range counts {
+		counts[i] = bytes.Count(r[:], []byte{byte(first + i)})
+	}
+	return counts
 }
 
 // estimate is Ertl's improved estimator (arXiv:1702.01284), which needs no

@@ -17,3 +17,21 @@ func includeBlocks(registers, packed []byte) int {
 
 //go:noescape
 func includeAVX2(registers, packed *byte, blocks int)
+
+func (r *Registers) countRanks(first int) (counts [ranksPerPass]int) {
+	if !cpu.X86.HasAVX2 {
+		return r.countEachRank(first)
+	}
+	for rest := r[:]; len(rest) > 0; rest = rest[countedBytes:] {
+		countAVX2((*[countedBytes]byte)(rest), first, &counts)
+	}
+	return counts
+}
+
+// countedBytes is few enough that no byte of a vector of counters overflows.
+const countedBytes = 4096
+
+// countAVX2 adds to the counts of the ranks from first on.
+//
+//go:noescape
+func countAVX2(registers *[countedBytes]byte, first int, counts *[ranksPerPass]int)
