@@ -45,6 +45,8 @@ type Client struct {
 	Skew        float64     `json:"zipfian_skew"` // zero for uniform keys
 	Seed        uint64      `json:"seed"`
 	Terminal    io.Writer   `json:"-"` // where to draw progress, if anywhere
+	// AwaitsReplica follows each pipeline with a WAITAOF for one replica.
+	AwaitsReplica bool `json:"-"`
 
 	runs uint64 // so that a run does not replay the keys that the last left in the caches
 }
@@ -143,7 +145,9 @@ func (c *Client) drive(ctx context.Context, title string, plan load.Plan, operat
 		sessions = append(sessions, newSession(e, plan.Pipeline, items, c.Elements, keygen.NewRand(seed, conn)))
 	}
 	return load.Drive(ctx, c.Server, c.Connections, plan, func(w *load.Worker, conn int) load.Session {
-		sessions[conn].worker = w
+		if sessions[conn].worker = w; c.AwaitsReplica {
+			return &awaitingSession{session: sessions[conn]}
+		}
 		return sessions[conn]
 	})
 }

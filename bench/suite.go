@@ -63,5 +63,11 @@ func (d *driver) Overwrite(ctx context.Context) (*load.Result, error) {
 }
 
 func (d *driver) RunRow(ctx context.Context, row int, duration time.Duration) (*load.Result, error) {
+	info, err := d.Server.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Only in a cluster does a reply wait for the replica by itself.
+	d.AwaitsReplica = d.rows[row].Command == Set && info.Number("connected_slaves") > 0 && info.Number("cluster_enabled") == 0
 	return d.Run(ctx, d.rows[row].Command, load.Plan{Pipeline: d.rows[row].Pipeline, Duration: duration})
 }

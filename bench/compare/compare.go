@@ -37,6 +37,8 @@ type Options struct {
 	Sides []Side // pmkv first, then its peers
 	Placement
 	Transport Transport
+	// Etcd, unless empty, gives each server a replica, and is where pmkv's two agree.
+	Etcd string
 
 	Rounds           int
 	Duration, Warmup time.Duration // of each turn
@@ -73,8 +75,14 @@ func Run(ctx context.Context, suite Suite, options Options) (_ *Report, err erro
 	defer func() { err = errors.Join(err, unpin()) }()
 
 	var contenders []*contender
-	for _, side := range options.Sides {
-		p, startErr := Start(ctx, side, options.Placement, options.Transport)
+	for i, side := range options.Sides {
+		var p *Process
+		var startErr error
+		if options.Etcd == "" {
+			p, startErr = Start(ctx, side, options.Placement, options.Transport)
+		} else {
+			p, startErr = startPair(ctx, side, i == 0, options)
+		}
 		if startErr != nil {
 			return nil, startErr
 		}
@@ -183,7 +191,7 @@ func (c *contender) takeTurn(ctx context.Context, suite Suite, row, round int, o
 
 // measure runs a row. The server's CPU time runs from one quiet moment to the
 // next, so that work which it put off, or left to a child, is counted.
-func (c *contender) measure(ctx context.Context, row int, options Options, before load.Info, quiet time.Duration) (_ Sample, err error) {
+func (c *contender) measure(ctx context.Context, row int, options Options, before, quiet time.Duration) (_ Sample, err error) {
 	warmup := new(load.Result)
 	if options.Warmup > 0 {
 		if warmup, err = load.Flawless(c.driver.RunRow(ctx, row, options.Warmup)); err != nil {
@@ -211,6 +219,6 @@ func (c *contender) measure(ctx context.Context, row int, options Options, befor
 		SegmentsCleaned: int64(ended.Number(cleanedField) - started.Number(cleanedField)),
 		LogRewrites:     int64(ended.Number("aof_rewrites") - started.Number("aof_rewrites")),
 	}
-	sample.PerServerCPU = load.PerSecond(float64(warmup.Operations+result.Operations), after.CPU()-before.CPU())
+	sample.PerServerCPU = load.PerSecond(float64(warmup.Operations+result.Operations), after-before)
 	return sample, nil
 }

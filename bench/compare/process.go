@@ -33,7 +33,8 @@ type Process struct {
 	front     load.Server // where the measured load goes
 	flags     []string    // that give it its addresses and folder
 	dir       string
-	socketDir string // if it has a Unix socket
+	socketDir string   // if it has a Unix socket
+	replica   *Process // if it has one, whose work counts as its own
 
 	pid    int // zero while none runs
 	exited chan struct{}
@@ -148,23 +149,28 @@ func (p *Process) pause(ctx context.Context, d time.Duration) error {
 }
 
 // settle waits until the server has no child, and has used next to no CPU for
-// a window of time. With no window it only asks for INFO.
-func (p *Process) settle(ctx context.Context, window time.Duration) (load.Info, error) {
+// a window of time. With no window it does not wait. It returns the CPU time so far.
+func (p *Process) settle(ctx context.Context, window time.Duration) (time.Duration, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("still busy after %v without requests", patience))
 	defer cancel()
-	var previous load.Info
+	var previous time.Duration
 	for {
-		info, err := p.Server.Info(ctx)
-		if err != nil {
-			return nil, err
+		var cpu time.Duration
+		var children float64
+		for server := p; server != nil; server = server.replica {
+			info, err := server.Server.Info(ctx)
+			if err != nil {
+				return 0, err
+			}
+			cpu += info.CPU()
+			children += info.Number("aof_rewrite_in_progress") + info.Number("aof_rewrite_scheduled") + info.Number("rdb_bgsave_in_progress")
 		}
-		children := info.Number("aof_rewrite_in_progress") + info.Number("aof_rewrite_scheduled") + info.Number("rdb_bgsave_in_progress")
-		if window == 0 || previous != nil && children == 0 && info.CPU()-previous.CPU() < window/10 {
-			return info, nil
+		if window == 0 || previous != 0 && children == 0 && cpu-previous < window/10 {
+			return cpu, nil
 		}
-		previous = info
+		previous = cpu
 		if err := p.pause(ctx, window); err != nil {
-			return nil, err
+			return 0, err
 		}
 	}
 }
@@ -179,9 +185,21 @@ func (p *Process) signal(signal syscall.Signal) error {
 
 // suspend stops a settled server, so that no timer of its own, such as Redis's
 // for snapshots, starts work during another's turn.
-func (p *Process) suspend() error { return p.signal(syscall.SIGSTOP) }
+func (p *Process) suspend() error {
+	if p.replica != nil && p.isPmkv() {
+		return nil // it has its lease to keep
+	}
+	return p.signalPair(syscall.SIGSTOP)
+}
 
-func (p *Process) resume() error { return p.signal(syscall.SIGCONT) }
+func (p *Process) resume() error { return p.signalPair(syscall.SIGCONT) }
+
+func (p *Process) signalPair(signal syscall.Signal) (err error) {
+	for server := p; server != nil; server = server.replica {
+		err = errors.Join(err, server.signal(signal))
+	}
+	return err
+}
 
 // Blame adds the server's name and last words to an error.
 func (p *Process) Blame(err error) error {
@@ -223,7 +241,9 @@ func (p *Process) kill() {
 }
 
 // Remove kills the server if it still runs, and deletes its folder.
-func (p *Process) Remove() error {
-	p.kill()
-	return errors.Join(os.RemoveAll(p.dir), os.RemoveAll(p.socketDir))
+func (p *Process) Remove() (err error) {
+	if p.kill(); p.replica != nil {
+		err = p.replica.Remove()
+	}
+	return errors.Join(err, os.RemoveAll(p.dir), os.RemoveAll(p.socketDir))
 }

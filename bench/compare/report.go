@@ -106,6 +106,9 @@ func newReport(suite Suite, options Options) *Report {
 		Work: suite.Description, Machine: load.Machine(), Storage: options.Dir + " (" + fileSystem(options.Dir) + ")",
 		ServerCPUs: options.ServerCPUs, ClientCPUs: options.ClientCPUs, Rounds: options.Rounds, Seconds: options.Duration.Seconds(),
 	}
+	if options.Etcd != "" {
+		report.Work += ", each server with a durable replica"
+	}
 	for _, name := range suite.Rows {
 		report.Rows = append(report.Rows, Row{Name: name})
 	}

@@ -28,6 +28,7 @@ func newBenchCompareCommand() *cobra.Command {
 		Example: `  pmkv bench compare
   pmkv bench compare --rows set:32 --rounds 3 --duration 1s
   pmkv bench compare --peer-durability none -- --backend pmem-emulated
+  pmkv bench compare --rows set:32 --replicated http://127.0.0.1:2379
   pmkv bench compare --wide
   pmkv bench compare --wide --cells '^zset/'`,
 		RunE: interruptible(func(ctx context.Context, cmd *cobra.Command, pmkvFlags []string) error {
@@ -54,6 +55,9 @@ func newBenchCompareCommand() *cobra.Command {
 	registerDataset(cmd.Flags(), &client)
 	comparison.register(cmd)
 	wide.register(cmd)
+	cmd.Flags().StringVar(&comparison.options.Etcd, "replicated", "",
+		"give each server a durable replica on the same CPUs: pmkv's through the etcd at this `URL`, a peer's with a WAITAOF after each pipeline")
+	cmd.MarkFlagsMutuallyExclusive("wide", "replicated")
 	return cmd
 }
 
