@@ -93,9 +93,12 @@ func newExportCommand() *cobra.Command {
 		Example: "  pmkv export dump.rdb --dir /var/lib/pmkv",
 	}
 	return withStore(cmd, false, func(s *store.Store, path string) error {
+		if err := s.Warm(); err != nil {
+			return err
+		}
 		snapshot, keys := s.Snapshot(nil), 0
 		defer snapshot.Close()
-		err := transfer.WriteFile(path, func(file io.Writer) (err error) {
+		err := transfer.WriteFile(path, func(file *os.File) (err error) {
 			keys, err = transfer.Export(file, snapshot)
 			return err
 		})

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -104,7 +105,7 @@ func (c *Context) startSave(done func(error)) error {
 		if snapshot == nil {
 			snapshot = e.store.Snapshot(nil)
 		}
-		err := transfer.WriteFile(path, func(file io.Writer) error { return e.export(file, snapshot) })
+		err := transfer.WriteFile(path, func(file *os.File) error { return e.export(transfer.SyncingAsItGoes(file), snapshot) })
 		snapshot.Close()
 		s.mu.Lock()
 		if s.running, s.lastErr = false, err; err == nil {

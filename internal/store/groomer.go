@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -58,6 +59,17 @@ func (s *Store) Groom() error {
 		return fmt.Errorf("writing a checkpoint: %w", err)
 	}
 	return nil
+}
+
+// Warm reads as much of the log as there is memory for, ahead of a walk over
+// every key. It must not run beside [Store.Groom].
+func (s *Store) Warm() (err error) {
+	for cold := int64(math.MaxInt64); err == nil && s.log.Stats().ColdBytes < cold; {
+		cold = s.log.Stats().ColdBytes
+		s.groomer.calls = 1 // not one that scrubs
+		err = s.groomer.readCold(s, true)
+	}
+	return err
 }
 
 // readCold gives the newest cold segments images while there is memory. Past

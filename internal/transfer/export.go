@@ -44,12 +44,12 @@ func Export(sink io.Writer, snapshot *store.Snapshot) (keys int, err error) {
 
 // WriteFile gives path all that write writes, durably, or else leaves it as it
 // was. Only the owner can read the file.
-func WriteFile(path string, write func(io.Writer) error) error {
+func WriteFile(path string, write func(*os.File) error) error {
 	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".draft"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(&syncedFile{File: draft}), draft.Sync(), draft.Close()); err == nil {
+	if err = errors.Join(write(draft), draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {
@@ -58,8 +58,10 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return sparse.SyncParents(path)
 }
 
-// A syncedFile syncs as it goes. Or else the log's commits would queue behind
-// one huge write at the end.
+// SyncingAsItGoes is how to write a large file beside a log that is in use. Or
+// else its commits would queue behind one huge write at the end.
+func SyncingAsItGoes(file *os.File) io.Writer { return &syncedFile{File: file} }
+
 type syncedFile struct {
 	*os.File
 	unsynced int

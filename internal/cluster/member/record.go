@@ -3,7 +3,6 @@ package member
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,7 +55,7 @@ func (r *record) keep(next *cluster.Map) error {
 	if r.last = next; r.path == "" || next == nil || last != nil && last.Origin == next.Origin && last.Revision == next.Revision {
 		return nil
 	}
-	return transfer.WriteFile(r.path, func(file io.Writer) error {
+	return transfer.WriteFile(r.path, func(file *os.File) error {
 		_, err := file.Write(next.Encode())
 		return err
 	})
