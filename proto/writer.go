@@ -51,6 +51,9 @@ func (w *Writer) Consume(n int) {
 	}
 }
 
+// Trade exchanges the buffers of two Writers that hold nothing.
+func (w *Writer) Trade(other *Writer) { w.buffer, other.buffer = other.buffer, w.buffer }
+
 // Release gives up the buffer, with whatever is in it.
 func (w *Writer) Release() { w.buffer = nil }
 

@@ -40,6 +40,9 @@ func (c *Context) flushDatabases(first, last store.DB) error {
 	if len(c.Args) > 2 || len(c.Args) == 2 && !c.Is(1, "sync") && !c.Is(1, "async") {
 		return errSyntax
 	}
+	if len(c.engine.frozenKeys()) > 0 {
+		c.Tx.Abort(c.notYet()) // it would miss the copies that are on their way to another group
+	}
 	for db := first; db <= last; db++ {
 		c.Tx.Flush(db)
 	}

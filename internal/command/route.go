@@ -117,14 +117,15 @@ type route struct {
 	keys   [][]byte
 	slot   cluster.Slot // if there are keys
 	writes bool
-	asked  bool // the client was sent here by ASK
+	asked  bool          // the client was sent here by ASK
+	view   *cluster.View // by which it was admitted
 }
 
 // findRoute admits a request in a cluster. The keys of an EXEC are those of its transaction.
 func (c *Context) findRoute(keys [][]byte) error {
 	command, t := c.command, c.client.transaction
 	r := &c.route
-	*r = route{keys: keys, writes: command.mayWrite() && command.Name != "pfcount", asked: c.client.asking}
+	*r = route{keys: keys, writes: command.mayWrite() && command.Name != "pfcount", asked: c.client.asking, view: c.worker.view}
 	if t != nil && command.fullName == "exec" {
 		r.keys, r.writes = t.scope.Keys, t.mayWrite()
 	} else if len(command.Keys) > 0 && !command.runsAsJob { // shard channels
@@ -197,7 +198,7 @@ func (c *Context) confirmRoute(tx *store.Tx, scope *store.Scope) error {
 		w.config = w.engine.Config()
 		*r = route{keys: scope.Keys, slot: cluster.SlotOf(scope.Keys[0]), writes: c.command.has(Write), asked: c.retrying.asked}
 	}
-	if w.view != w.engine.View() || c.retrying != nil || !w.serving() {
+	if r.view != w.engine.View() || !w.serving() {
 		if w.lookAround(); len(r.keys) > 0 {
 			if err := c.checkSlot(r); err != nil {
 				return err
@@ -220,8 +221,6 @@ func (c *Context) confirmRoute(tx *store.Tx, scope *store.Scope) error {
 		return errClusterDown
 	case !w.serving() && view.Group != nil && !w.fresh():
 		return Error("LOADING the replica has yet to catch up with its primary")
-	case r.writes && len(w.engine.frozenKeys()) > 0 && (!c.command.has(Write) || strings.HasPrefix(c.command.Name, "flush")):
-		return c.notYet() // a flush would miss the copies that are on their way
 	}
 	return nil
 }
@@ -250,6 +249,14 @@ func (c *Context) checkMovingKeys(tx *store.Tx, r *route) error {
 	return nil
 }
 
+// seesWatchedKeys reports whether no other node can have changed one.
+func (c *Context) seesWatchedKeys() bool {
+	return !c.inCluster() || !slices.ContainsFunc(c.client.watcher.keys, func(watched watchedKey) bool {
+		slot := cluster.SlotOf([]byte(watched.key))
+		return c.checkSlot(&route{slot: slot, asked: c.route.asked}) != nil || c.worker.view.Moving(slot) != nil && !watched.existed
+	})
+}
+
 // routeScriptCall returns why a script may not touch a call's keys.
 func (h *scriptHost) routeScriptCall(command *Command, args [][]byte) error {
 	view := h.worker.view
@@ -264,8 +271,10 @@ func (h *scriptHost) routeScriptCall(command *Command, args [][]byte) error {
 		if h.checkSlot(&route{slot: slot, writes: command.has(Write), asked: h.route.asked}) != nil {
 			return Error("ERR Script attempted to access a non local key in a cluster node")
 		}
-		// A key that it did not declare may be on the other side. So it starts over when the move has ended.
-		if view.Moving(slot) != nil && !h.declares(key) && (h.engine.frozenKeys()[string(key)] || !h.Tx.Get(key).Exists()) {
+		// A key that it did not declare may be on the other side, or on both. So it
+		// starts over when the move has ended.
+		if move := view.Moving(slot); move != nil && !h.declares(key) &&
+			(move.To == view.Group.ID || h.engine.frozenKeys()[string(key)] || !h.Tx.Get(key).Exists()) {
 			h.Tx.Abort(h.notYet())
 		}
 	}
@@ -282,6 +291,8 @@ func (c *Context) notYet() error {
 	switch client := c.client; {
 	case c.retrying != nil:
 		return errBlocked
+	case c.worker.isDetached(): // its request has left the connection's input
+		return errTryAgain
 	case client.heldSince.IsZero():
 		client.heldSince = time.Now()
 	case time.Since(client.heldSince) > maxHold:

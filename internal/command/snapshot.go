@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -81,6 +82,13 @@ func (p *pacer) pace() error {
 }
 
 func (e *Engine) export(to io.Writer, snapshot *store.Snapshot) error {
+	if settings := &e.Config().Cluster; settings.Enabled() {
+		ctx, cancel := context.WithTimeout(e.running, settings.Lease)
+		defer cancel()
+		if following, fresh := e.node.Following(); following && !fresh || !e.node.AwaitReady(ctx, snapshot.Receipt()) {
+			return errors.New("the other nodes of the group have not confirmed this one's data")
+		}
+	}
 	snapshot.Pace = (&pacer{engine: e}).pace
 	_, err := transfer.Export(sink{e, to}, snapshot)
 	return err

@@ -94,7 +94,7 @@ func execTransaction(c *Context) error {
 	}
 	receipt, err := c.atomically(&scope, func(c *Context) error {
 		restoreSession()
-		if !client.watcher.intact(c.Tx) {
+		if !client.watcher.intact(c.Tx) || !c.seesWatchedKeys() {
 			c.Reply.NullArray()
 			return nil
 		}

@@ -55,7 +55,7 @@ func (w *Worker) Run(client *Client, requests [][][]byte, replyLimit int) int {
 	e := w.engine
 	w.enter()
 	defer w.leave()
-	w.config, w.audited, w.paused = e.Config(), e.tracking.any() || e.monitors.any(), e.pause.current() != notPaused
+	w.config, w.audited, w.paused = e.Config(), e.tracking.any() || e.monitors.any(), e.pause.current() != notPaused && !w.isDetached()
 	w.lookAround()
 	w.startTiming()
 	w.prepare(client, requests)

@@ -58,7 +58,7 @@ func (l *link) followPmkv(ctx context.Context, conn *peer.Conn) error {
 	}
 	if errors.Is(err, store.ErrDiverged) {
 		l.readable.Store(false)
-		err = errors.Join(err, l.forget(func() bool { return true }))
+		err = errors.Join(err, l.forget())
 	}
 	return err
 }

@@ -54,20 +54,21 @@ type Node struct {
 	// turning is held to begin or end a history, which a link may do too.
 	turning sync.Mutex
 	leading bool
-	loading bool // a full copy, so there is no history to offer
+	aloneAt time.Time // when it last had a replica, or no need of one
+	loading bool      // a full copy, so there is no history to offer
 
 	// mu guards the rest. The committer takes it, so nobody may wait for the store under it.
 	mu       sync.Mutex
 	past     store.Past // as far as it is durable
 	replicas []*replica
-	stopped  bool      // it takes no more replicas
-	aloneAt  time.Time // when the last replica left
+	stopped  bool // it takes no more replicas
 	quorum   quorum
 	progress chan struct{} // closed at the next commit or acknowledgement; nil if nobody waits
 	counts   Counts
 
 	// spare is what the backlog keeps beyond its size, while replicas catch up with full copies.
 	spare         atomic.Int64
+	attached      atomic.Int32 // len(replicas)
 	listeners     atomic.Int32 // replicas that want messages
 	backlogBroken bool         // the feed's own
 }
@@ -231,19 +232,20 @@ func (n *Node) withoutHistory(load func() error) error {
 	}
 	setLoading(true)
 	defer setLoading(false)
-	if err := n.forget(func() bool { return true }); err != nil {
+	if err := n.forget(); err != nil {
 		return err
 	}
 	return load()
 }
 
-// forget drops the history, if due says so.
-func (n *Node) forget(due func() bool) error {
+// forget drops the history.
+func (n *Node) forget() error {
 	n.turning.Lock()
 	defer n.turning.Unlock()
-	if !due() {
-		return nil
-	}
+	return n.forgetLocked()
+}
+
+func (n *Node) forgetLocked() error {
 	n.dropReplicas(func(*replica) bool { return true })
 	if err := n.store.ForgetHistory(); err != nil {
 		return err
@@ -263,15 +265,17 @@ func (n *Node) forget(due func() bool) error {
 
 // Tick is to be called every so often, on a goroutine that may wait for the store.
 func (n *Node) Tick() error {
-	ttl := n.host.Config().Replication.BacklogTTL
-	return n.forget(func() bool {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if len(n.replicas) > 0 || !n.leading {
-			n.aloneAt = time.Now()
-		}
-		return ttl > 0 && time.Since(n.aloneAt) > ttl && !n.quorum.gated
-	})
+	if !n.turning.TryLock() { // its holder may be waiting for the server to stop
+		return nil
+	}
+	defer n.turning.Unlock()
+	if n.HasReplicas() || !n.leading || n.quorum.gated {
+		n.aloneAt = time.Now()
+	}
+	if ttl := n.host.Config().Replication.BacklogTTL; ttl > 0 && time.Since(n.aloneAt) > ttl {
+		return n.forgetLocked()
+	}
+	return nil
 }
 
 // A feed takes the commits of a store that leads.

@@ -42,7 +42,7 @@ type replica struct {
 	// next such is aimedAt, once aim is acknowledged.
 	levelAt, aimedAt time.Time
 	aim              store.Offset
-	spare            int64 // its share of the node's
+	spare            int64 // what it wants of the node's
 	messages         messageQueue
 }
 
@@ -130,6 +130,9 @@ type sender struct {
 // attach adds the replica to the node's, and reports whether it can resume.
 func (s *sender) attach() (resumed bool, err error) {
 	r := s.replica
+	if r.ID == "" && s.quorum.gated { // it would show commits that a failover may drop
+		return false, errors.New("ERR only the nodes of its group can follow a node of a cluster")
+	}
 	if r.TakeOver {
 		if err := s.takeOver(r.From); err != nil {
 			return false, err
@@ -170,7 +173,7 @@ func (s *sender) admit(resumed bool) error {
 		q.wanting[r.ID] = true
 		return errors.New("TRYAGAIN the replica has yet to leave the in-sync set")
 	}
-	if r.ID == "" {
+	if s.attached.Add(1); r.ID == "" {
 		s.listeners.Add(1)
 	} else if old := s.member(r.ID); old != nil {
 		old.drop(errors.New("it has connected again"))
@@ -185,9 +188,9 @@ func (s *sender) admit(resumed bool) error {
 	if s.counts.Copied++; r.From.Offset != 0 {
 		s.counts.Refused++
 	}
-	// Beyond that, another copy is less to send.
-	r.spare = live
-	s.spare.Add(r.spare)
+	if s.backlog.dir != "" { // temporary files may be in memory
+		s.setSpare(live) // beyond which another copy is less to send
+	}
 	return nil
 }
 
@@ -198,13 +201,18 @@ func (s *sender) detach() {
 	if s.replica.dropped = true; s.replica.ID == "" {
 		s.listeners.Add(-1)
 	}
-	s.releaseSpare()
+	s.attached.Add(-1)
+	s.setSpare(0)
 	s.announce()
 }
 
-func (s *sender) releaseSpare() {
-	s.spare.Add(-s.replica.spare)
-	s.replica.spare = 0
+// setSpare runs under mu.
+func (s *sender) setSpare(bytes int64) {
+	s.replica.spare = bytes
+	for _, r := range s.replicas {
+		bytes = max(bytes, r.spare)
+	}
+	s.spare.Store(bytes)
 }
 
 func (s *sender) sendCopy() error {
@@ -303,7 +311,7 @@ func (s *sender) acknowledge(at store.Position) {
 		r.levelAt = r.heardAt
 	}
 	if r.heardAt.Sub(r.levelAt) < beatInterval {
-		s.releaseSpare()
+		s.setSpare(0)
 	}
 	s.confirm()
 	s.announce()

@@ -73,3 +73,6 @@ func (n *Node) Following() (following, fresh bool) {
 
 // FailingOver reports whether FAILOVER is under way.
 func (n *Node) FailingOver() bool { return n.failover.Load() != nil }
+
+// HasReplicas reports whether a commit wakes goroutines that send it on.
+func (n *Node) HasReplicas() bool { return n.attached.Load() > 0 }

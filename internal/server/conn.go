@@ -15,13 +15,15 @@ const (
 	// A turn ends after this many windows or bytes of replies, so that a long
 	// pipeline takes its turns among the other connections.
 	windowsPerTurn = 16
-	outputPerTurn  = 1 << 20
+	outputPerTurn  = 256 << 10
 	// maxBacklog is how far a client's requests are run ahead of its reading.
 	// Beyond it they are still received, or a client that writes a whole
 	// pipeline before it reads would wait for ever.
 	maxBacklog = 32 << 20
 	// keptBuffer is the largest buffer that an idle connection holds on to.
 	keptBuffer = 1 << 10
+	// maxKeptOutput is the largest that a busy one does.
+	maxKeptOutput = 4 << 20
 	// maxForStranger is all that a client can make the server hold before it authenticates.
 	maxForStranger = proto.MaxUnauthenticatedBulk + 1<<10
 )
@@ -44,6 +46,8 @@ type conn struct {
 	lent       bool // another goroutine has the client
 	held       bool // its replies wait for a commit
 	missedTurn bool // while it was held
+	bulky      bool // its last replies were long
+	borrowing  bool // the loop's output buffer
 	doomed     bool // while it was lent: its replies may never be sent
 
 	lastActive    time.Time
@@ -99,6 +103,7 @@ func (c *conn) takeTurn() bool {
 		c.close()
 		return false
 	}
+	c.borrowOutput()
 	c.client.Reply.Limit = c.outputLimit().Hard
 	c.client.CollectMail()
 
@@ -188,6 +193,7 @@ func (c *conn) send() {
 			return
 		}
 		reply.Consume(n)
+		c.returnOutput(n)
 		c.loop.worker.CountTraffic(0, n)
 		if n > 0 {
 			c.lastActive = c.loop.now
@@ -215,6 +221,24 @@ func (c *conn) send() {
 	if c.canRun() && c.unfinished || c.readable && c.wanted.read {
 		c.schedule(false)
 	}
+}
+
+// borrowOutput has long replies written to the loop's buffer, which is still in
+// the processor's cache from the last connection that had some.
+func (c *conn) borrowOutput() {
+	if c.bulky && !c.borrowing && c.client.Reply.Len() == 0 {
+		c.client.Reply.Trade(&c.loop.output)
+		c.borrowing = true
+	}
+}
+
+// returnOutput runs after a write. A buffer that is not empty stays with the connection.
+func (c *conn) returnOutput(sent int) {
+	reply := &c.client.Reply
+	if c.borrowing && reply.Len() == 0 && reply.Cap() <= maxKeptOutput {
+		reply.Trade(&c.loop.output)
+	}
+	c.bulky, c.borrowing = sent >= sendTogetherBytes, false
 }
 
 func (c *conn) publishStatus() {
@@ -252,7 +276,7 @@ func (c *conn) sweep() {
 		c.evict("client-output-buffer-limit")
 	case timeout > 0 && idle > timeout && !expectsMail && !c.scheduled:
 		c.close()
-	case reply.Len() == 0 && (reply.Cap() > 4*outputPerTurn || idle > sweepInterval && reply.Cap() > keptBuffer):
+	case reply.Len() == 0 && (reply.Cap() > maxKeptOutput || idle > sweepInterval && reply.Cap() > keptBuffer):
 		reply.Release()
 		c.client.PublishUnsent()
 	}

@@ -2,12 +2,14 @@ package server
 
 import (
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"pmkv/internal/command"
 	"pmkv/internal/config"
+	"pmkv/proto"
 )
 
 // sweepInterval is how often a loop checks its connections for timeouts.
@@ -36,6 +38,7 @@ type loop struct {
 	spare    []*conn // last round's list, to reuse
 	ready    []*conn // their replies go out with the next few
 	held     held
+	helpers  int // sockets that have goroutines of their own
 
 	reading, readsWatched bool // cold reads are under way; the poller tells when they end
 
@@ -43,7 +46,8 @@ type loop struct {
 	now    time.Time
 	config *config.Config
 
-	input     []byte // what a connection reads into, unless it has much left over
+	input     []byte       // what a connection reads into, unless it has much left over
+	output    proto.Writer // whose buffer it lends for long replies
 	window    window
 	nextSweep time.Time
 
@@ -110,6 +114,11 @@ func (l *loop) run() error {
 // loop has nothing at all.
 func (l *loop) poll(busy bool) error {
 	var err error
+	// The goroutines that this one has woken are next on its thread, and would
+	// otherwise wait to be stolen from there while it is in a system call.
+	if l.helpers > 0 || l.server.engine.Replication().HasReplicas() {
+		runtime.Gosched()
+	}
 	if !busy && len(l.runnable) == 0 && l.fallAsleep() {
 		timeout := sweepInterval
 		if l.reading && !l.readsWatched {
@@ -146,6 +155,7 @@ func (l *loop) giveTurns() (busy bool) {
 	for _, c := range turns {
 		l.overlap()
 		if c.scheduled, c.missedTurn = false, c.held; c.closed || c.lent || c.held {
+			c.hushIfHeld()
 			continue
 		}
 		if busy = true; !c.takeTurn() {

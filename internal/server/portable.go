@@ -70,6 +70,7 @@ type netSocket struct {
 func newNetSocket(accepted net.Conn, owner *conn) *netSocket {
 	s := &netSocket{conn: accepted, owner: owner}
 	s.changed.L = &s.mu
+	owner.loop.helpers++
 	s.running.Go(s.receive)
 	go s.send()
 	return s
@@ -163,6 +164,7 @@ func (s *netSocket) gone() bool {
 func (*netSocket) descriptor() int { return -1 }
 
 func (s *netSocket) release() (net.Conn, error) {
+	s.owner.loop.helpers--
 	s.mu.Lock()
 	s.closed, s.released = true, true
 	s.changed.Broadcast()
@@ -174,6 +176,7 @@ func (s *netSocket) release() (net.Conn, error) {
 }
 
 func (s *netSocket) close() {
+	s.owner.loop.helpers--
 	_ = s.conn.SetWriteDeadline(time.Now().Add(netLinger)) // it fails only if the writer has closed it
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -55,6 +55,15 @@ func (c *conn) abandon() {
 	c.close()
 }
 
+// hushIfHeld keeps the input of a connection that waits for replicas from waking
+// its loop again and again. The next send undoes it.
+func (c *conn) hushIfHeld() {
+	if s := c.loop.server.store; c.held && !c.closed && c.wanted != (interest{}) && s.Durable(c.client.Receipt) && !s.Ready(c.client.Receipt) {
+		c.wanted = interest{}
+		_ = c.socket.want(c.wanted) // a failure shows at the next send
+	}
+}
+
 // giveUpHolding bounds the wait for replicas, which only a node that is cut off
 // from them and from etcd comes to. The client cannot be told whether its writes will last.
 func (c *conn) giveUpHolding() {

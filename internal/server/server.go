@@ -126,6 +126,7 @@ func (s *Server) Addresses() (addresses []string) {
 // and then closes every connection. It returns the failure, if there was one.
 func (s *Server) Serve(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { s.stop(nil) })()
+	context.AfterFunc(s.stopping, s.engine.Stop) // anything may be waiting for a long script
 
 	// With a spare P, timers and accepts need not take one from a loop, and the
 	// runtime leaves a loop its P during epoll_wait and the commit's system calls.
@@ -156,7 +157,6 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	running.Wait()
 	close(s.idle)
-	s.engine.Stop()
 	s.leave()
 	s.engine.Close()
 	s.release()

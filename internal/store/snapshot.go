@@ -63,7 +63,10 @@ func (s *Store) Snapshot(atInstant func()) *Snapshot {
 	s.janitor.mu.Lock()
 	defer s.janitor.mu.Unlock()
 	_ = s.withNoReaders(func() error {
-		sn.now, sn.horizon, sn.receipt = s.options.Clock(), s.log.SealAll(), Receipt(s.log.Wanted())
+		sn.now, sn.horizon = s.options.Clock(), s.log.SealAll()
+		for i := range s.partitions {
+			sn.receipt = max(sn.receipt, Receipt(s.partitions[i].lastCommit))
+		}
 		sn.databases, sn.lastSpace = *s.databases, logalloc.Space(s.spaces.lastID.Load())
 		tx := Tx{store: s, now: sn.now, holdsAll: true}
 		for db := range sn.counts {
@@ -85,6 +88,9 @@ func (s *Store) Snapshot(atInstant func()) *Snapshot {
 
 // Time returns the snapshot's instant.
 func (sn *Snapshot) Time() Millis { return sn.now }
+
+// Receipt covers every write that the snapshot shows.
+func (sn *Snapshot) Receipt() Receipt { return sn.receipt }
 
 // Count sums up a database.
 func (sn *Snapshot) Count(db DB) Count { return sn.counts[db] }

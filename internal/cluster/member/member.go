@@ -44,8 +44,8 @@ type Member struct {
 	reading   *registry.Reading
 	record    record
 	shown     *cluster.View
-	following replication.Primary
-	office    *office // nil unless it is the primary
+	following *replication.Primary // nil while it leads
+	office    *office              // nil unless it is the primary
 	complaint string
 }
 
@@ -164,13 +164,14 @@ func (m *Member) attend(ctx context.Context) error {
 	defer renewing.Wait()
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
+	m.reading = nil // the new lease does not cover it
 	renewing.Go(func() { end(m.keepAlive(ctx, m.session)) })
 
 	changed, steps := m.session.Watch(ctx), time.NewTicker(stepInterval)
 	defer steps.Stop()
 	for readAt := (time.Time{}); ; {
 		var err error
-		if time.Since(readAt) > m.lease/2 {
+		if time.Since(readAt) > m.lease/2 || m.reading == nil {
 			readAt, err = time.Now(), m.read(ctx)
 		}
 		if err == nil {
@@ -276,11 +277,11 @@ func (m *Member) step(ctx context.Context) error {
 }
 
 func (m *Member) follow(primary replication.Primary) error {
-	if primary != m.following {
+	if m.following == nil || primary != *m.following {
 		if err := m.node.Follow(primary); err != nil {
 			return err
 		}
-		m.following = primary
+		m.following = &primary
 	}
 	return nil
 }

@@ -38,6 +38,15 @@ func (p *parcel) frozen() cluster.Frozen {
 	return frozen
 }
 
+// discard deletes a parcel that has arrived, and its keys.
+func (p *parcel) discard(tx *store.Tx) {
+	for _, key := range p.Keys {
+		tx.Delete(key)
+	}
+	tx.Select(store.SystemDB)
+	tx.Delete(parcelKey)
+}
+
 func storedParcel(tx *store.Tx) (p parcel) {
 	defer tx.Select(tx.DB())
 	tx.Select(store.SystemDB)
@@ -52,7 +61,13 @@ func storedParcel(tx *store.Tx) (p parcel) {
 // freezeParcel guards the keys that the last primary may have sent.
 func (m *Member) freezeParcel() error {
 	_, err := m.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
-		m.engine.Freeze(new(storedParcel(tx)).frozen())
+		p, active := storedParcel(tx), m.reading.Map.ActiveMove(m.reading.Map.GroupOf(m.id).ID)
+		// Only a replica that was promoted by force can have one of a move that has ended.
+		if len(p.Keys) > 0 && (active == nil || active.ID != cluster.MoveOfParcel(p.ID)) {
+			p.discard(tx)
+			p = parcel{}
+		}
+		m.engine.Freeze(p.frozen())
 	})
 	return err
 }
@@ -61,6 +76,7 @@ func (m *Member) freezeParcel() error {
 type mover struct {
 	*Member
 	move   cluster.Move
+	epoch  cluster.Epoch
 	cancel context.CancelFunc
 	ended  chan struct{}
 
@@ -81,7 +97,7 @@ func (m *Member) mindMove(ctx context.Context, move *cluster.Move) error {
 	}
 	if o.mover == nil {
 		moving, cancel := context.WithCancel(context.Background()) // it outlasts the session
-		o.mover = &mover{Member: m, move: *move, cancel: cancel, ended: make(chan struct{})}
+		o.mover = &mover{Member: m, move: *move, epoch: o.epoch, cancel: cancel, ended: make(chan struct{})}
 		go o.mover.run(moving)
 	}
 	select {
@@ -123,6 +139,15 @@ func (v *mover) run(ctx context.Context) {
 	}
 }
 
+func (v *mover) dial(ctx context.Context) (err error) {
+	view, settings := v.engine.View(), v.engine.Config()
+	if view.Map == nil || view.Map.Group(v.move.To) == nil {
+		return errors.New("the move is over")
+	}
+	v.target, err = peer.Dial(ctx, settings, view.Address(view.Map.Group(v.move.To).Primary), settings.TLS.Cluster, v.lease)
+	return err
+}
+
 func (v *mover) hangUp() {
 	if v.target != nil {
 		v.target.Close()
@@ -140,9 +165,7 @@ func (v *mover) step(ctx context.Context) (done bool, err error) {
 	}
 	// While the target is out of reach, its keys are better served here than frozen.
 	if err == nil && v.target == nil {
-		view, settings := v.engine.View(), v.engine.Config()
-		address := view.Address(view.Map.Group(v.move.To).Primary)
-		v.target, err = peer.Dial(ctx, settings, address, settings.TLS.Cluster, v.lease)
+		err = v.dial(ctx)
 	}
 	var p parcel
 	if err == nil {
@@ -159,11 +182,7 @@ func (v *mover) step(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	return false, v.confirmed(ctx, func(tx *store.Tx) {
-		for _, key := range p.Keys {
-			tx.Delete(key)
-		}
-		tx.Select(store.SystemDB)
-		tx.Delete(parcelKey)
+		p.discard(tx)
 		v.engine.Freeze(nil)
 	})
 }
@@ -210,7 +229,7 @@ func (v *mover) pack(tx *store.Tx) (p parcel) {
 	}
 	if len(p.Keys) > 0 {
 		at := v.node.Position() // which only rises, as long as the group loses no write
-		p.ID = cluster.ParcelID{Move: v.move.ID, Epoch: v.engine.View().Group.Epoch, Number: uint64(at.Offset)}.String()
+		p.ID = cluster.ParcelID{Move: v.move.ID, Epoch: v.epoch, Number: uint64(at.Offset)}.String()
 		encoded, _ := json.Marshal(p) // it has only strings
 		tx.Select(store.SystemDB)
 		tx.SetString(parcelKey, encoded, store.Never)

@@ -23,7 +23,7 @@ func (m *Member) lead(ctx context.Context, group *cluster.Group) error {
 	if m.office == nil || m.office.epoch != group.Epoch {
 		m.show(cluster.Changing)
 		m.leaveOffice()
-		m.office, m.following = &office{epoch: group.Epoch, required: slices.Clone(group.InSync)}, replication.Primary{}
+		m.office, m.following = &office{epoch: group.Epoch, required: slices.Clone(group.InSync)}, nil
 		if err := m.open(); err != nil {
 			m.office = nil
 			return err

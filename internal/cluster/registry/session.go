@@ -76,7 +76,7 @@ func (s *Session) Renew(ctx context.Context) error {
 	asked := time.Now()
 	renewal, err := s.client.KeepAliveOnce(ctx, s.id)
 	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
-		return ErrSessionOver
+		return s.over()
 	} else if err != nil {
 		return s.failed(err)
 	}
@@ -87,12 +87,17 @@ func (s *Session) Renew(ctx context.Context) error {
 	case err != nil:
 		return s.failed(err)
 	case len(read.Kvs) == 0 || read.Kvs[0].Lease != int64(s.id):
-		return ErrSessionOver
+		return s.over()
 	case read.Header.RaftTerm != renewal.RaftTerm:
 		return errors.New("etcd has changed its leader")
 	}
 	s.extend(asked, renewal.TTL)
 	return nil
+}
+
+func (s *Session) over() error {
+	s.Lease.Extend(time.Time{}) // it may have been revoked by hand
+	return ErrSessionOver
 }
 
 // Write is [Registry.Write], unless the session is over. So nothing that an
