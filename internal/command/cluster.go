@@ -50,6 +50,12 @@ func clusterSubcommands() []Command {
 		Name: "relay", Arity: 5, Flags: Admin | NoScript | NoMulti | Loading | Stale, Since: "7.2.0", Syntax: "kind channel message",
 		Summary: "Takes a message that was published on another node.", Difference: "Only for other nodes.", Run: takeRelayed,
 	}})
+	// These are how Redis's tools start to change a cluster.
+	for _, c := range []Command{{Name: "reset", Arity: -2, Flags: NoScript}, {Name: "meet", Arity: -4}, {Name: "forget", Arity: 3}} {
+		c.Flags, c.Since, c.Summary, c.Difference = c.Flags|Admin|Stale, "3.0.0", "Would change the cluster.", "Refused: that is done with `pmkv cluster`."
+		c.Run = func(*Context) error { return Error("ERR this cluster is kept in etcd; change it with `pmkv cluster`") }
+		commands = append(commands, c)
+	}
 	for i := range commands {
 		commands[i].Run = onlyInCluster(commands[i].Run)
 	}

@@ -10,7 +10,7 @@ var _ = register(family{
 		{syntax: "MIGRATE 127.0.0.1 1 absent (0|junk) (10|junk) [COPY] [REPLACE] [AUTH word] [KEYS absent]", intact: true},
 		{syntax: "(SAVE|DEBUG|BGSAVE junk|SYNC junk|REPLCONF (capa eof|junk|junk 1)|CONFIG REWRITE)", intact: true},
 		{syntax: "(LASTSAVE|ROLE)", same: sameKind, intact: true},
-		{syntax: "CLUSTER (INFO|SLOTS|SHARDS|NODES|MYID|MYSHARDID|FAILOVER|HELP|(REPLICAS|SLAVES|KEYSLOT|COUNTKEYSINSLOT) 1|GETKEYSINSLOT 1 1)", intact: true},
+		{syntax: "CLUSTER (INFO|SLOTS|SHARDS|NODES|MYID|MYSHARDID|FAILOVER|HELP|RESET|(REPLICAS|SLAVES|KEYSLOT|COUNTKEYSINSLOT|FORGET) 1|(GETKEYSINSLOT|MEET) 1 1)", intact: true},
 		{syntax: "((REPLICAOF|SLAVEOF) (NO ONE|127.0.0.1 (junk|-1))|FAILOVER [ABORT|junk|TIMEOUT (0|1)|TO 127.0.0.1 1]|PSYNC)", intact: true},
 		{syntax: "(READONLY|READWRITE|ASKING|WAIT (0|1|junk) (1|-1)|WAITAOF (2|junk) 0 0)", intact: true},
 	},
