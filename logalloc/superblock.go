@@ -22,8 +22,9 @@ const (
 	superblockSize  = 4096
 
 	// FormatVersion is the newest format that this package reads, and the
-	// one that it writes.
-	FormatVersion = 1
+	// one that it writes. A log of version 1 is one of version 2 as it is: the
+	// number also covers what the log's owner puts in its records.
+	FormatVersion = 2
 )
 
 var superblockExtent = Extent{Offset: 0, Length: 2 * superblockSize}

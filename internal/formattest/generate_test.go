@@ -39,6 +39,9 @@ func TestGenerate(t *testing.T) {
 	c.writeStreams()
 	c.writeDatabases()
 	c.writeFunctions()
+	// A replica leaves the record of a history in its primary.
+	testenv.StartPmkv(t, "--replicaof", server.Addr())
+	c.run("WAIT 1 0")
 	server.Restart() // so that generations come from two epochs
 	c = connect(t, server)
 	c.cleanAndCheckpoint(server)
@@ -95,7 +98,7 @@ func (c client) writeStrings() {
 	c.do("PFADD", append([]any{"hll:dense"}, numbered(3000, "%d")...)...)
 	c.run("SET string:overwritten old", "SET string:overwritten new", "INCRBY string:counter -42",
 		"SET string:persisted kept EX 1000", "PERSIST string:persisted", "SET deleted early", "DEL deleted",
-		"SETRANGE string:holes 100000 after-missing-chunks", "SETBIT string:holes 7 1", "PFADD hll:sparse a b c",
+		"SETRANGE string:holes 100000 after-missing-chunks", "SETBIT string:holes 7 1", "SETRANGE string:long 4090 patched-across-chunks", "PFADD hll:sparse a b c",
 		"SET deleted:late 1", "SET string:overwritten-late old")
 }
 

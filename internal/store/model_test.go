@@ -315,7 +315,7 @@ func TestStoreMatchesModel(t *testing.T) {
 			cold := seed >= 8
 			if cold {
 				options.CheckpointPath, options.CheckpointSegments = filepath.Join(t.TempDir(), "checkpoint"), 1
-				options.MaxMemory, options.RecoveryWorkers = 400<<10, int(seed%3)
+				options.MaxMemory, options.RecoveryWorkers = 360<<10, int(seed%3)
 			}
 			if seed%5 == 4 {
 				options.NewIndex = func(keys index.Keys) index.Index { return hotring.New(keys) }
@@ -344,5 +344,37 @@ func TestStoreMatchesModel(t *testing.T) {
 				t.Errorf("an empty store has %d live bytes", live)
 			}
 		})
+	}
+}
+
+func TestSmallWritesToALongStringAreSmallAndReadBack(t *testing.T) {
+	const writes = 5000
+	h, key, rng := newHarness(t, store.Options{SegmentSize: 256 << 10}), []byte("k"), rand.New(rand.NewPCG(1, 2))
+	want := make([]byte, 20_000)
+	h.run(func(tx *store.Tx) { tx.WriteString(key, len(want)-1, []byte{0}) })
+	for i := range writes {
+		data := bytes.Repeat([]byte{byte(i)}, 1+rng.IntN(4))
+		if i%500 == 0 {
+			data = bytes.Repeat(data[:1], rng.IntN(9000))
+		}
+		at, from := rng.IntN(len(want)-len(data)), rng.IntN(len(want))
+		copy(want[at:], data)
+		h.run(func(tx *store.Tx) {
+			tx.WriteString(key, at, data)
+			for _, part := range [][2]int{{max(at-2, 0), 3}, {from, len(want) - from}} {
+				if got := tx.AppendString(nil, tx.Get(key), part[0], part[1]); !bytes.Equal(got, want[part[0]:][:part[1]]) {
+					t.Errorf("after write %d, the %d bytes at %d are wrong", i, part[1], part[0])
+				}
+			}
+		})
+	}
+	h.quiesce()
+	if each := h.store.Stats().BytesAppended / writes; each > 400 {
+		t.Errorf("a write took %d bytes", each)
+	}
+	sn := h.store.Snapshot(nil)
+	defer sn.Close()
+	if keys, err := contents(t, sn, 0); err != nil || !bytes.Equal(keys["k"].text, want) {
+		t.Errorf("a snapshot has another string, error %v", err)
 	}
 }

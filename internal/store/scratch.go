@@ -6,7 +6,7 @@ type scratch struct {
 	arena       []byte
 	buffer      []byte
 	link        [linkSize]byte
-	chunkKey    [chunkKeySize]byte
+	chunkKey    [patchKeySize]byte
 	collections []*Collection
 	open        int // how many of them the job holds
 	lastOpened  *space

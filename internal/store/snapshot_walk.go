@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"pmkv/index"
@@ -109,9 +108,17 @@ func (sn *Snapshot) value(r logalloc.Record) []byte {
 		return r.Value()
 	}
 	value := make([]byte, valueLen(r))
-	sn.read(sn.gatherChild(r), func(chunk logalloc.Record) {
-		copy(value[int(binary.BigEndian.Uint32(chunk.Key()))*sn.store.sizes.chunk:], chunk.Value())
+	var patches []logalloc.Record // which may come before their chunks
+	sn.read(sn.gatherChild(r), func(part logalloc.Record) {
+		if len(part.Key()) == patchKeySize {
+			patches = append(patches, bytes.Clone(part))
+		} else {
+			copy(value[sn.store.chunkStart(part):], part.Value())
+		}
 	})
+	for _, patch := range patches {
+		applyPatch(value[sn.store.chunkStart(patch):], 0, patch.Value())
+	}
 	return value
 }
 

@@ -1,15 +1,10 @@
 package store
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"pmkv/logalloc"
 )
-
-// A long value is a space of chunks, keyed by their number. Bytes that no
-// chunk holds are zeros, so a write far past the end costs no more than any.
-const chunkKeySize = 4
 
 // SetString makes a key a string, whatever it held. It reads nothing, so its
 // reply reveals no earlier write.
@@ -63,7 +58,7 @@ func (tx *Tx) WriteString(key []byte, offset int, data []byte) int {
 		return length
 	}
 	if length <= tx.store.sizes.chunk {
-		tx.putKey(at, logalloc.Tag(String), tx.patch(tx.String(o), offset, data), o.ExpiresAt())
+		tx.putKey(at, logalloc.Tag(String), tx.overwritten(tx.String(o), offset, data), o.ExpiresAt())
 		return length
 	}
 	chunks := tx.newChild(at, String)
@@ -95,49 +90,9 @@ func (tx *Tx) value(r logalloc.Record) []byte {
 	return value
 }
 
-func (tx *Tx) readChunks(dst []byte, chunks *space, offset int) {
-	size := tx.store.sizes.chunk
-	for ahead := offset; len(dst) > 0; {
-		if offset >= ahead && len(dst) > size {
-			start, end := len(tx.scratch.addrs), offset+min(len(dst), tx.readAhead()*size)
-			for ahead = offset - offset%size; ahead < end; ahead += size {
-				key := tx.chunkKey(ahead)
-				tx.gatherGuess(chunks.only(), tx.store.keys.Hash(key), key)
-			}
-			tx.bringGatheredClose(start)
-		}
-		part := dst[:min(len(dst), size-offset%size)]
-		held := tx.slotIn(new(slot), chunks, tx.chunkKey(offset)).chunk()
-		clear(part[copy(part, held[min(len(held), offset%size):]):])
-		dst, offset = dst[len(part):], offset+len(part)
-	}
-}
-
-func (tx *Tx) writeChunks(chunks *space, offset int, data []byte) {
-	for size := tx.store.sizes.chunk; len(data) > 0; {
-		part := data[:min(len(data), size-offset%size)]
-		at := tx.slotIn(new(slot), chunks, tx.chunkKey(offset))
-		tx.put(at, logalloc.Tag(None), tx.patch(at.chunk(), offset%size, part), Never)
-		data, offset = data[len(part):], offset+len(part)
-	}
-}
-
-// chunk returns the bytes that a chunk's slot holds, if any.
-func (at *slot) chunk() []byte {
-	if at.addr == 0 {
-		return nil
-	}
-	return at.record.Value()
-}
-
-// chunkKey names the chunk in which a byte lies. The key lasts until the next call.
-func (tx *Tx) chunkKey(offset int) []byte {
-	return binary.BigEndian.AppendUint32(tx.scratch.chunkKey[:0], uint32(offset/tx.store.sizes.chunk))
-}
-
-// patch returns base with data written at offset. The result lasts until the
+// overwritten returns base with data written at offset. The result lasts until the
 // next use of the scratch buffer.
-func (tx *Tx) patch(base []byte, offset int, data []byte) []byte {
+func (tx *Tx) overwritten(base []byte, offset int, data []byte) []byte {
 	if offset == 0 && len(data) >= len(base) {
 		return data
 	}
