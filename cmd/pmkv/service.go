@@ -3,11 +3,7 @@ package main
 // What pmkv does for the programs that start it.
 
 import (
-	"errors"
-	"io"
-	"net"
-	"os"
-
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"pmkv/internal/config"
@@ -15,16 +11,8 @@ import (
 
 // announceReady tells systemd, if it is listening, that the server answers.
 func announceReady() error {
-	path := os.Getenv("NOTIFY_SOCKET")
-	if path == "" {
-		return nil
-	}
-	conn, err := net.Dial("unixgram", path)
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(conn, "READY=1")
-	return errors.Join(err, conn.Close())
+	_, err := daemon.SdNotify(false, daemon.SdNotifyReady)
+	return err
 }
 
 // completeSettings has shells offer the values of the settings that have only a few.
