@@ -2,9 +2,11 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -80,6 +82,13 @@ func (p *pacer) pace() error {
 }
 
 func (e *Engine) export(to io.Writer, snapshot *store.Snapshot) error {
+	if settings := &e.Config().Cluster; settings.Enabled() {
+		ctx, cancel := context.WithTimeout(e.running, settings.Lease)
+		defer cancel()
+		if following, fresh := e.node.Following(); following && !fresh || !e.node.AwaitReady(ctx, snapshot.Receipt()) {
+			return errors.New("the other nodes of the group have not confirmed this one's data")
+		}
+	}
 	snapshot.Pace = (&pacer{engine: e}).pace
 	_, err := transfer.Export(sink{e, to}, snapshot)
 	return err
@@ -104,7 +113,7 @@ func (c *Context) startSave(done func(error)) error {
 		if snapshot == nil {
 			snapshot = e.store.Snapshot(nil)
 		}
-		err := transfer.WriteFile(path, func(file io.Writer) error { return e.export(file, snapshot) })
+		err := transfer.WriteFile(path, func(file *os.File) error { return e.export(transfer.SyncingAsItGoes(file), snapshot) })
 		snapshot.Close()
 		s.mu.Lock()
 		if s.running, s.lastErr = false, err; err == nil {
