@@ -17,13 +17,12 @@ func (c *compiler) loop(nodes []ast.Stmt) loop {
 	return loop{body, 1 + len(nodes)/statementsPerWork}
 }
 
-// turn runs the body once, and reports whether the loop is over, and how.
-func (l *loop) turn(t *Thread) (ended flow, over bool) {
-	t.Work(l.work)
-	if ended = l.body(t); ended == broke {
-		return completed, true
+// afterLoop returns how a loop ends whose body did not complete.
+func (f flow) afterLoop() flow {
+	if f == broke {
+		return completed
 	}
-	return ended, ended == returned
+	return f
 }
 
 func (c *compiler) while(node *ast.WhileStmt) statement {
@@ -31,8 +30,9 @@ func (c *compiler) while(node *ast.WhileStmt) statement {
 	holds, l := c.condition(node.Condition), c.loop(node.Stmts)
 	return func(t *Thread) flow {
 		for holds(t) {
-			if ended, over := l.turn(t); over {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed {
+				return ended.afterLoop()
 			}
 		}
 		return completed
@@ -44,8 +44,9 @@ func (c *compiler) repeat(node *ast.RepeatStmt) statement {
 	l, done := c.loop(node.Stmts), c.condition(node.Condition)
 	return func(t *Thread) flow {
 		for {
-			if ended, over := l.turn(t); over || done(t) {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed || done(t) {
+				return ended.afterLoop()
 			}
 		}
 	}
@@ -70,8 +71,9 @@ func (c *compiler) numericFor(node *ast.NumberForStmt) statement {
 		i, limit, step := number(t, a, "initial value"), number(t, b, "limit"), number(t, c, "step")
 		for ; step > 0 && i <= limit || step <= 0 && i >= limit; i += step {
 			counter.bind(t, Number(i))
-			if ended, over := l.turn(t); over {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed {
+				return ended.afterLoop()
 			}
 		}
 		return completed
@@ -111,8 +113,9 @@ func (l *iteration) byCalls(t *Thread, iterator, invariant, control Value) flow 
 		}
 		control = t.stack[top]
 		bindAll(t, l.variables, top)
-		if ended, over := l.turn(t); over {
-			return ended
+		t.Work(l.work)
+		if ended := l.body(t); ended != completed {
+			return ended.afterLoop()
 		}
 	}
 }
@@ -127,8 +130,9 @@ func (l *iteration) bySteps(t *Thread, next step, table *Table, control Value) f
 			v.bind(t, e.key)
 			e = entry{key: e.value} // the second variable gets the value, and any others nil
 		}
-		if ended, over := l.turn(t); over {
-			return ended
+		t.Work(l.work)
+		if ended := l.body(t); ended != completed {
+			return ended.afterLoop()
 		}
 	}
 }

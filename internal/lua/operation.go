@@ -61,15 +61,12 @@ func (t *Thread) field(object, key Value, hint *int, at *site) Value {
 }
 
 func (t *Thread) setIndex(object, key, value Value, at *site) {
-	t.Scan(len(key.Text()))
-	if table := object.Table(); table != nil && table.meta == nil {
-		t.rawSet(table, key, value, at.line)
-	} else {
-		t.setThroughMetatable(object, key, value, at)
+	if table := object.Table(); table != nil && table.meta == nil && !table.readOnly && key.IsNumber() {
+		if _, i := asKey(key); table.setInArray(i, value) {
+			return
+		}
 	}
-}
-
-func (t *Thread) setThroughMetatable(object, key, value Value, at *site) {
+	t.Scan(len(key.Text()))
 	of := at.operand
 	for range maxChain {
 		table, handler := object.Table(), t.metamethod(object, "__newindex")

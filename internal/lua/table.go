@@ -153,9 +153,7 @@ const readOnlyMessage = "Attempt to modify a readonly table"
 func (t *Thread) Force(table *Table, key, value Value) {
 	if key.IsNumber() {
 		var i int
-		if key, i = asKey(key); uint(i) < uint(len(table.array)) {
-			table.array[i] = value
-			table.trim()
+		if key, i = asKey(key); table.setInArray(i, value) {
 			return
 		} else if i == len(table.array) && !value.IsNil() {
 			t.extend(table, value)
@@ -172,6 +170,21 @@ func (t *Thread) Force(table *Table, key, value Value) {
 	}
 }
 
+// setInArray sets a place that the array has, or can gain with nothing moving,
+// and reports whether it was one.
+func (t *Table) setInArray(i int, value Value) bool {
+	if i == len(t.array) && i < cap(t.array) && len(t.entries) == 0 {
+		t.array = t.array[:i+1]
+	}
+	if uint(i) >= uint(len(t.array)) {
+		return false
+	}
+	if t.array[i].set(value); value.IsNil() {
+		t.trim()
+	}
+	return true
+}
+
 func (t *Table) trim() {
 	for n := len(t.array); n > 0 && t.array[n-1].IsNil(); n-- {
 		t.array = t.array[:n-1]
@@ -184,9 +197,7 @@ func (t *Thread) extend(table *Table, value Value) {
 		if len(table.array) == cap(table.array) {
 			t.enlarge(table)
 		}
-		if table.array = append(table.array, value); len(table.entries) == 0 {
-			return
-		}
+		table.array = append(table.array, value)
 		place := table.find(Int(len(table.array) + 1))
 		if place < 0 {
 			return
