@@ -81,16 +81,13 @@ func (s *sorter) weigh(c *Context) error {
 		if s.by != nil {
 			item.weight = c.followPattern(s.by, item.element)
 		}
-		if s.alphabetic {
-			continue
-		}
-		var ok bool
-		if item.score, ok = number.ParseFloat(item.weight); ok {
-			continue
-		}
 		// Redis reads a C string, so it stops at a NUL, skips leading spaces and takes nothing for zero.
-		if text := excerpt(item.weight, len(item.weight)); len(text) > 0 {
-			if item.score, ok = number.ParseFloat(bytes.TrimLeft(text, " \t\n\v\f\r")); !ok {
+		if text := excerpt(item.weight, len(item.weight)); !s.alphabetic && len(text) > 0 {
+			if text[0] <= ' ' { // TrimLeft is slow to start
+				text = bytes.TrimLeft(text, " \t\n\v\f\r")
+			}
+			var ok bool
+			if item.score, ok = number.ParseFloat(text); !ok {
 				return Error("ERR One or more scores can't be converted into double")
 			}
 		}

@@ -23,14 +23,24 @@ const (
 	maxSparseRank   = 32
 )
 
+// shortRuns decodes the codes of one byte. Branching on their kind would often be mispredicted.
+var shortRuns = func() (runs [256]run) {
+	for code := range runs {
+		if code >= rankedCode {
+			runs[code] = run{uint8(code>>2%maxSparseRank + 1), code%maxRankedLength + 1}
+		} else if code < longZerosCode {
+			runs[code] = run{0, code + 1}
+		}
+	}
+	return runs
+}()
+
 // decodeRun reads the run that code starts with. Its size is 0 if the code is cut short.
 func decodeRun(code []byte) (r run, size int) {
 	switch {
 	case len(code) == 0:
-	case code[0] >= rankedCode:
-		return run{code[0]>>2%maxSparseRank + 1, int(code[0]%maxRankedLength) + 1}, 1
-	case code[0] < longZerosCode:
-		return run{0, int(code[0]) + 1}, 1
+	case shortRuns[code[0]].length > 0:
+		return shortRuns[code[0]], 1
 	case len(code) > 1:
 		return run{0, int(code[0]-longZerosCode)<<8 + int(code[1]) + 1}, 2
 	}
