@@ -12,8 +12,8 @@ import (
 // A sorter does the work of one SORT, in memory that it keeps for the next.
 type sorter struct {
 	sortOptions
-	items  []sortItem
-	places []int // in items, which are too large to move about
+	items  []sortItem // zero beyond its length
+	places []int      // in items, which are too large to move about
 }
 
 type sortItem struct {
@@ -51,8 +51,9 @@ func (s *sorter) page(c *Context, object store.Object) ([]int, error) {
 		if isList {
 			field = value
 		}
-		s.places = append(s.places, len(s.items))
-		s.items = append(s.items, sortItem{element: present(field)})
+		place := len(s.items)
+		s.items, s.places = s.items[:place+1], append(s.places, place)
+		s.items[place].element = present(field)
 		return len(s.items) < wanted
 	}
 	switch {

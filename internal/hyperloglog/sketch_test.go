@@ -100,6 +100,12 @@ func TestASourceIsReadOnlyAsFarAsNeeded(t *testing.T) {
 	}
 }
 
+func BenchmarkFillSparse(b *testing.B) {
+	for b.Loop() {
+		sketchOf(b, 3000, 0, 1500)
+	}
+}
+
 func BenchmarkCountUnion(b *testing.B) {
 	one, other := sketchOf(b, 0, 0, 5000), sketchOf(b, 0, 5000, 10_000)
 	for b.Loop() {
