@@ -7,10 +7,10 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"pmkv/internal/store"
 )
@@ -38,8 +38,7 @@ var clusterSettings = []*Setting{{
 		func(urls []string) string { return strings.Join(urls, ",") })),
 	Doc: "The client URLs of etcd, with commas between them. They make the server a node of a cluster.",
 }, {
-	Name: "cluster-name", value: convert(func(c *Config) *string { return &c.Cluster.Name }, "name", parseClusterName,
-		func(name string) string { return name }),
+	Name: "cluster-name", value: convert(func(c *Config) *string { return &c.Cluster.Name }, "name", parseClusterName, verbatim),
 	Doc: "Which cluster that is. Its keys in etcd lie under /pmkv/NAME/.",
 }, {
 	Name: "etcd-user", value: plainText(func(c *Config) *string { return &c.Cluster.EtcdUser }),
@@ -61,7 +60,7 @@ var clusterSettings = []*Setting{{
 	Doc: "How long a primary outlasts its last word with etcd, and so how long a failover takes. " +
 		"A replica may hold a write up for a third of this.",
 }, {
-	Name: "cluster-announce-ip", value: plainText(func(c *Config) *string { return &c.Cluster.announceHost }),
+	Name: "cluster-announce-ip", value: hostName(func(c *Config) *string { return &c.Cluster.announceHost }),
 	Doc: "The address or name by which clients and other nodes reach this one, if not the first of bind.",
 }, {
 	Name: "cluster-announce-port", Default: "0", value: integer(func(c *Config) *int { return &c.Cluster.announcePort }, 0, math.MaxUint16),
@@ -78,12 +77,16 @@ var clusterEnabled = func() value {
 }()
 
 func parseEndpoints(text string) (urls []string, _ error) {
-	for url := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == ' ' }) {
+	for url := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		scheme, address, hasScheme := strings.Cut(strings.TrimSuffix(url, "/"), "://")
 		if scheme = strings.ToLower(scheme); !hasScheme {
 			scheme, address = "http", scheme
 		}
-		if _, _, err := net.SplitHostPort(address); err != nil || scheme != "http" && scheme != "https" || strings.ContainsAny(address, "@/") {
+		host, port, err := net.SplitHostPort(address)
+		if err == nil {
+			address, err = joinAddress(host, port)
+		}
+		if err != nil || scheme != "http" && scheme != "https" {
 			return nil, errors.New("each URL must be like http://10.0.0.1:2379 or https://etcd.example:2379")
 		}
 		// etcd's client goes by the first.
@@ -95,7 +98,7 @@ func parseEndpoints(text string) (urls []string, _ error) {
 }
 
 func parseClusterName(name string) (string, error) {
-	if ok, _ := regexp.MatchString(`^[\w.-]*$`, name); !ok {
+	if !plainName.MatchString(name) {
 		return "", errors.New("a cluster's name has only letters, digits, dots, hyphens and underscores")
 	}
 	return name, nil

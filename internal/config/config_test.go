@@ -49,6 +49,22 @@ func TestValues(t *testing.T) {
 		{"list-max-ziplist-size", "5", "5"},
 		{"appendonly", "no", "yes"},
 		{"maxmemory-policy", "NoEviction", "noeviction"},
+		{"replicaof", "db.example:6379", "db.example 6379"},
+		{"replicaof", "[::1] 6379", "::1 6379"},
+		{"slaveof", "[::1]:6379", "::1 6379"},
+		{"replicaof", "No  One", ""},
+		{"replicaof", "10.0.0.1, 6379", "error: only a name or an IP address"},
+		{"replicaof", "redis://db 6379", "error: only a name or an IP address"},
+		{"replicaof", "db 0", "error: between 1 and 65535"},
+		{"replica-announce-ip", "db:7001", "error: only a name or an IP address"},
+		{"cluster-announce-ip", "[fe80::1%eth0]", "fe80::1%eth0"},
+		{"cluster-announce-ip", "10.0.0.1:7001", "error: only a name or an IP address"},
+		{"etcd", "a:2379, HTTP://[::1]:2379/\n", "http://a:2379,http://[::1]:2379"},
+		{"etcd", "a:2379;", "error: each URL must be like"},
+		{"etcd", "http://a:", "error: each URL must be like"},
+		{"etcd", "http://user@a:2379", "error: each URL must be like"},
+		{"etcd", "https://a:2379,b:2379", "error: all be http"},
+		{"cluster-name", "a/b", "error: only letters"},
 	} {
 		c := Default()
 		err := c.Set(test.name, test.text)

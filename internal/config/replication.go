@@ -50,7 +50,7 @@ var replicationSettings = []*Setting{{
 	Doc:   "How long a replica may be silent and still count. 0 turns min-replicas-to-write off.",
 }, {
 	Name: "replica-announce-ip", Aliases: []string{"slave-announce-ip"}, Live: true,
-	value: plainText(func(c *Config) *string { return &c.Replication.AnnounceHost }),
+	value: hostName(func(c *Config) *string { return &c.Replication.AnnounceHost }),
 	Doc:   "The address that a replica's primary reports for it, if not the one that it connects from.",
 }, {
 	Name: "replica-announce-port", Aliases: []string{"slave-announce-port"}, Default: "0", Live: true,
@@ -69,10 +69,7 @@ func parsePrimary(text string) (string, error) {
 	if len(words) != 2 || words[0] == "" {
 		return "", errors.New("it takes a host and a port, such as 10.0.0.1:6379")
 	}
-	if _, err := between(1, math.MaxUint16, parseInteger)(words[1]); err != nil {
-		return "", errors.New("the port must be between 1 and 65535")
-	}
-	return net.JoinHostPort(words[0], words[1]), nil
+	return joinAddress(words[0], words[1])
 }
 
 func formatPrimary(address string) string {

@@ -122,11 +122,13 @@ func fileName(f field[string]) value {
 			return "", errors.New("it must be the name of a file of its own, not a path")
 		}
 		return text, nil
-	}, func(text string) string { return text })
+	}, verbatim)
 }
 
+func verbatim(text string) string { return text }
+
 func plainText(f field[string]) value {
-	return convert(f, "text", func(text string) (string, error) { return text, nil }, func(text string) string { return text })
+	return convert(f, "text", func(text string) (string, error) { return text, nil }, verbatim)
 }
 
 func filePath(f field[string]) value {
