@@ -59,7 +59,8 @@ var statuses = []struct {
 	{http.StatusUnauthorized, []string{"NOAUTH", "WRONGPASS"}},
 	{http.StatusForbidden, []string{"NOPERM", "DENIED"}},
 	{http.StatusConflict, []string{"WRONGTYPE"}},
-	{http.StatusServiceUnavailable, []string{"LOADING", "BUSY", "ERR max number"}},
+	{http.StatusMisdirectedRequest, []string{"READONLY", "MOVED", "ASK"}},
+	{http.StatusServiceUnavailable, []string{"LOADING", "BUSY", "ERR max number", "MASTERDOWN", "NOREPLICAS", "CLUSTERDOWN", "TRYAGAIN"}},
 	{http.StatusInsufficientStorage, []string{"OOM"}},
 }
 

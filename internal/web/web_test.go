@@ -83,6 +83,16 @@ func TestKeys(t *testing.T) {
 	s.expect("GET /v1/keys/k", http.StatusNotFound)
 }
 
+func TestRefusalsOfReplicationAreNoInternalErrors(t *testing.T) {
+	s := start(t, "--min-replicas-to-write", "1", "--replica-serve-stale-data", "no")
+	s.expect("PUT /v1/keys/k v", http.StatusServiceUnavailable)
+	primary := testenv.StartPmkv(t)
+	primary.Stop()
+	must(t, s.redis.Do(t.Context(), "REPLICAOF", "127.0.0.1", primary.Port).Err())
+	s.expect("PUT /v1/keys/k v", http.StatusMisdirectedRequest)
+	s.expect("GET /v1/keys/k", http.StatusServiceUnavailable)
+}
+
 func TestNoPathGetsPastAPasswordOrARule(t *testing.T) {
 	s := start(t)
 	must(t, s.redis.Do(t.Context(), "ACL", "SETUSER", "reader", "on", ">word", "~mine", "+get").Err())
