@@ -50,6 +50,13 @@ func (tx *Tx) Create(key []byte, typ Type) *Collection {
 	return c
 }
 
+// CreateExpiring is [Tx.Create] with an expiry.
+func (tx *Tx) CreateExpiring(key []byte, typ Type, expiresAt Millis) *Collection {
+	c := tx.Create(key, typ)
+	c.expiresAt = expiresAt
+	return c
+}
+
 func (tx *Tx) newCollection(db DB, key []byte, typ Type) *Collection {
 	c := tx.scratch.collection()
 	*c = Collection{tx: tx, db: db, key: key, typ: typ, small: packed{order: orderOf(typ), entries: c.small.entries[:0]}}

@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"math"
-	"sync/atomic"
-	"time"
 
 	"pmkv/logalloc"
 )
@@ -21,23 +18,6 @@ const (
 	EverySec
 )
 
-// TickInterval is how often [Store.Tick] is to be called, and an idle shard's
-// [Shard.Maintain].
-const TickInterval = 50 * time.Millisecond
-
-const (
-	// maxBacklog is how long writes are acknowledged ahead of the device. With
-	// the age of a job's clock, it stays below the second that is promised.
-	maxBacklog Millis = 800
-	// A busy log's own commits vouch for each other, so the superblock's
-	// watermark is only a second line, and can lag.
-	watermarkEveryTicks = 20
-	maxTrimsInTick      = 8
-	// Fresh memory and fresh blocks are slow at first, so the next burst of
-	// writes should find what the last one left.
-	defaultTrimAfterTicks = 100
-)
-
 // A Receipt is what a reply waits for. Of two receipts, the greater covers
 // both. Zero is nothing.
 type Receipt logalloc.Commit
@@ -45,7 +25,8 @@ type Receipt logalloc.Commit
 // SetDurability changes [Options.Durability].
 func (s *Store) SetDurability(d Durability) { s.durability.Store(uint32(d)) }
 
-// Ready reports whether a reply with this receipt may be sent.
+// Ready reports whether a reply with this receipt may be sent: it is durable, and
+// no later than what [Store.Confirm] was last given.
 func (s *Store) Ready(r Receipt) bool { return s.Durable(r) && uint64(r) <= s.confirmed.Load() }
 
 // Durable reports whether this store could no longer lose a receipt's writes.
@@ -90,68 +71,4 @@ func (tx *Tx) receipt(wrote logalloc.Commit) Receipt {
 		return Receipt(tx.seen)
 	}
 	return 0
-}
-
-// ticker is the state of [Store.Tick].
-type ticker struct {
-	// flushedAt is a time before which every write is durable.
-	flushedAt  atomic.Int64
-	ticks      int
-	quietTicks int // since the last commit
-	slackTicks int // since the log last had use for all its free segments
-	lastCommit logalloc.Commit
-}
-
-// backlogged also holds when the clock has jumped either way.
-func (t *ticker) backlogged(now Millis) bool {
-	lag := now - Millis(t.flushedAt.Load())
-	return lag > maxBacklog || lag < -maxBacklog
-}
-
-// Tick does the background work that waits for the device, on a goroutine of
-// its own. An error is final, as from [Store.Await].
-func (s *Store) Tick() error {
-	t := &s.ticker
-	began := s.options.Clock()
-	if err := cmp.Or(s.log.Flush(), s.log.Err()); err != nil {
-		return err
-	}
-	t.flushedAt.Store(int64(began))
-
-	if slack := s.options.Slack; slack != nil {
-		s.budget.slack.Store(slack())
-	}
-
-	t.ticks, t.quietTicks = t.ticks+1, t.quietTicks+1
-	if durable := s.log.Durable(); durable != t.lastCommit {
-		t.lastCommit, t.quietTicks = durable, 0
-	}
-	if t.quietTicks > 0 || t.ticks%watermarkEveryTicks == 0 {
-		if err := s.log.RecordWatermark(); err != nil {
-			return err
-		}
-	}
-
-	return s.trim()
-}
-
-// Resting reports whether nothing has been written for so long that
-// [Store.Tick], from whose goroutine it is called, can come half as often.
-func (s *Store) Resting() bool { return s.ticker.quietTicks > s.options.TrimAfterTicks }
-
-// trim gives back the free segments that have not been needed for a while.
-func (s *Store) trim() error {
-	t, patience := &s.ticker, s.options.TrimAfterTicks
-	if t.slackTicks++; !s.log.HasSurplus() {
-		t.slackTicks = 0
-	}
-	if max(t.slackTicks, t.quietTicks) < patience && !s.log.OverLimit() {
-		return nil
-	}
-	for range maxTrimsInTick {
-		if trimmed, err := s.log.Trim(t.quietTicks >= patience); !trimmed || err != nil {
-			return err
-		}
-	}
-	return nil
 }

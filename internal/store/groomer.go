@@ -167,7 +167,7 @@ func (g *groomer) removeCheckpoint(s *Store) error {
 // reads all of it and refuses.
 func (g *groomer) close(s *Store) error {
 	g.draft.abandon()
-	if damage := new(*logalloc.DamageError); errors.As(s.log.Err(), damage) && g.checkpoint != nil {
+	if isDamage(s.log.Err()) && g.checkpoint != nil {
 		return g.removeCheckpoint(s)
 	}
 	g.checkpoint.close()

@@ -101,24 +101,6 @@ func (s *Store) loadStanding() error {
 	return nil
 }
 
-// systemValue returns a short string of the system database, or nil.
-func (s *Store) systemValue(key []byte) []byte {
-	hash := s.keys.Hash(key)
-	if addr := s.databases[SystemDB].tableFor(hash).find(hash, key); addr != 0 {
-		return s.log.Record(addr).Value()
-	}
-	return nil
-}
-
-// putSystem writes one of the store's own keys, or deletes it if value is nil.
-func (tx *Tx) putSystem(key, value []byte) {
-	if at := tx.slotIn(new(slot), tx.store.databases[SystemDB], key); value != nil {
-		tx.put(at, logalloc.Tag(String), value, Never)
-	} else if at.addr != 0 {
-		tx.remove(at)
-	}
-}
-
 // setStanding is a job's last write, as it cannot be undone.
 func (tx *Tx) setStanding(next standing) {
 	s := tx.store

@@ -33,10 +33,10 @@ const (
 )
 
 // Maintain does one small step of background work, unless another shard is at
-// it and memory can wait, and reports whether more is waiting. Call it after each round of jobs,
-// and with idle set when there are none: every [TickInterval], and again at
-// once while there is more. A device's error is kept for [Store.Await] and
-// [Store.Tick] to return.
+// it and memory can wait, and reports whether more is waiting. Call it after
+// each round of jobs, and with idle set when there are none: every
+// [TickInterval], and again at once while there is more. A device's error is
+// kept for [Store.Await] and [Store.Tick] to return.
 func (sh *Shard) Maintain(idle bool) (more bool) {
 	s, j := sh.store, &sh.store.janitor
 	if sh.written > 0 {

@@ -74,6 +74,13 @@ type abort struct{ err error }
 // Abort unwinds the job, or the innermost [Tx.Try], with an error.
 func (tx *Tx) Abort(err error) { panic(abort{err}) }
 
+// abortOn unwinds the job or the walk, unless err is nil.
+func abortOn(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
 // Try runs part of a job. If that is unwound, Try undoes only its writes and
 // returns the error. A job that wants the store to clean and run it again
 // passes [ErrFull] on to [Tx.Abort]. Collections opened inside end with it, and

@@ -8,6 +8,13 @@ func (tx *Tx) Get(key []byte) Object {
 	return Object{tx.live(tx.keySlot(new(slot), key)).record, tx.db}
 }
 
+// Prefetch starts to load the index's entry for a key of a database, for a job
+// with [Scope.All] that is about to look up many.
+func (tx *Tx) Prefetch(db DB, key []byte) {
+	hash := tx.store.keys.Hash(key)
+	tx.store.databases[db].tableFor(hash).prefetch(hash)
+}
+
 // live makes a key's slot what a reader may see, and returns it.
 func (tx *Tx) live(at *slot) *slot {
 	if at.addr != 0 && tx.hasExpired(at.record) {

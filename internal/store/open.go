@@ -14,7 +14,7 @@ import (
 func Open(device logalloc.Device, options Options) (*Store, error) {
 	options.setDefaults()
 	s, err := recoverStore(device, options)
-	if _, damaged := errors.AsType[*logalloc.DamageError](err); !damaged || !options.ResetOnDamage {
+	if !isDamage(err) || !options.ResetOnDamage {
 		return s, err
 	}
 	options.Warn(fmt.Errorf("erasing the store and starting empty: %w", err))
@@ -27,10 +27,15 @@ func Open(device logalloc.Device, options Options) (*Store, error) {
 	return load(log, options, nil)
 }
 
+func isDamage(err error) bool {
+	_, damaged := errors.AsType[*logalloc.DamageError](err)
+	return damaged
+}
+
 func recoverStore(device logalloc.Device, options Options) (*Store, error) {
 	if options.CheckpointPath != "" {
 		s, err := openFromCheckpoint(device, options)
-		if damage := new(*logalloc.DamageError); errors.As(err, damage) {
+		if isDamage(err) {
 			return nil, errors.Join(err, removeIfThere(options.CheckpointPath))
 		}
 		if !errors.Is(err, errBadCheckpoint) && !errors.Is(err, logalloc.ErrStaleSummary) {

@@ -117,8 +117,9 @@ func (sh *Shard) prefetchRecord(addr logalloc.Addr, waiter *Waiter) {
 }
 
 // Run runs a job. Its reply may be sent once the receipt is [Store.Ready].
-// After an error the job has changed nothing. Besides [ErrFull], [ErrCold] and
-// [ErrKeyTooLong], an error is the device's, or what the job gave [Tx.Abort].
+// After an error the job has changed nothing. Besides [ErrFull], [ErrCold],
+// [ErrKeyTooLong] and [ErrPassive], an error is the device's, or what the job
+// gave [Tx.Abort].
 func (sh *Shard) Run(scope *Scope, job Job) (Receipt, error) {
 	receipt, err := sh.attempt(scope, job)
 	for segments, again := -1, false; err != nil && errors.Is(err, ErrFull); {

@@ -62,17 +62,3 @@ func (st *Stage) Close() {
 		return nil
 	})
 }
-
-// Prefetch starts to load the index's entry for a key of a database, for a job
-// with [Scope.All] that is about to look up many.
-func (tx *Tx) Prefetch(db DB, key []byte) {
-	hash := tx.store.keys.Hash(key)
-	tx.store.databases[db].tableFor(hash).prefetch(hash)
-}
-
-// CreateExpiring is [Tx.Create] with an expiry.
-func (tx *Tx) CreateExpiring(key []byte, typ Type, expiresAt Millis) *Collection {
-	c := tx.Create(key, typ)
-	c.expiresAt = expiresAt
-	return c
-}

@@ -4,8 +4,11 @@
 // makes its writes atomic, against other jobs and across a crash. Data types
 // are built on strings and on [Collection], and know nothing of the log.
 //
-// Once open, the store starts no goroutine and reads only the clock that it is given, so
-// a simulation can drive it step by step.
+// A store that leads gives each commit's changes to a [Feed], and a replica's
+// takes them through [Store.Apply].
+//
+// Once open, the store starts no goroutine and reads only the clock that it is
+// given, so a simulation can drive it step by step.
 package store
 
 import (
