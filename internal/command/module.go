@@ -1,13 +1,8 @@
 package command
 
-import "pmkv/internal/version"
-
 func init() {
 	const admin, noModules = Admin | NoScript | NoAsyncLoading, "Refused: modules are C code for Redis's internals."
 	register(GroupServer, []Command{{
-		Name: "lolwut", Arity: -1, Flags: ReadOnly | Fast, Since: "5.0.0", Syntax: "[VERSION version]",
-		Summary: "Gives the server's version.", Difference: "Draws nothing.", Run: lolwut,
-	}, {
 		Name: "module", Arity: -2, Since: "4.0.0", Summary: "Says that there are no modules.",
 		Subcommands: []Command{{
 			Name: "list", Arity: 2, Flags: Admin | NoScript, Since: "4.0.0", Summary: "Lists the modules: none.", Run: moduleList,
@@ -22,16 +17,6 @@ func init() {
 			Summary: "Would unload a module.", Difference: noModules, Run: refuseModule,
 		}},
 	}})
-}
-
-func lolwut(c *Context) error {
-	if len(c.Args) >= 3 && c.Is(1, "version") {
-		if _, err := c.Int(2); err != nil {
-			return err
-		}
-	}
-	c.Reply.Verbatim("txt", "pmkv "+version.Pmkv()+", answering as Redis ver. "+version.Redis+"\n")
-	return nil
 }
 
 func moduleList(c *Context) error {

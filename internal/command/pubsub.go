@@ -145,10 +145,7 @@ func subscribeTo(kind pubsub.Kind) Handler {
 
 func unsubscribeFrom(kind pubsub.Kind) Handler {
 	return func(c *Context) error {
-		var names []string
-		for _, arg := range c.Args[1:] {
-			names = append(names, string(arg))
-		}
+		names := stringsOf(c.Args[1:])
 		if len(names) == 0 {
 			names = slices.Sorted(maps.Keys(c.client.subscriptions[kind]))
 		}
