@@ -162,11 +162,10 @@ func (s *Selector) applyCommandRule(catalog *Catalog, rule string) error {
 }
 
 func (s *Selector) addFirstArgument(catalog *Catalog, rule string) error {
-	bar := strings.LastIndexByte(rule, '|')
-	if rule[0] != '+' || bar < 0 {
+	name, argument, hasArgument := strings.CutLast(rule[1:], "|")
+	if rule[0] != '+' || !hasArgument {
 		return errUnknownName
 	}
-	name, argument := rule[1:bar], rule[bar+1:]
 	switch id, found := catalog.find(name); {
 	case !found:
 		return errUnknownName

@@ -17,8 +17,8 @@ import (
 	"pmkv/pmem"
 )
 
-// A Config is a value for every setting. The table in settings.go says what
-// each field means. Once shared it is read-only: change a [Config.Clone].
+// A Config is a value for every setting. The rows of [Settings] say what each
+// field means. Once shared it is read-only: change a [Config.Clone].
 type Config struct {
 	Port           int
 	Bind           []string

@@ -128,7 +128,7 @@ func (c *Config) OpenStore(log *slog.Logger) (*Storage, error) {
 	options.Mapped, options.CheckpointPath = !device.ImagesCostDRAM, filepath.Join(c.Dir, checkpointFile)
 	options.Progress, options.Warn = logProgress(log), func(err error) { log.Warn(err.Error()) }
 	opened, err := store.Open(device.Device, options)
-	if damage := new(*logalloc.DamageError); errors.As(err, damage) {
+	if _, damaged := errors.AsType[*logalloc.DamageError](err); damaged {
 		err = fmt.Errorf("%s: %w; run `pmkv check --dir %s` to see what is lost and salvage the rest", device.Path, err, c.Dir)
 	}
 	if err != nil {

@@ -188,13 +188,10 @@ func signedBy(authorities *x509.CertPool) func(tls.ConnectionState) error {
 // TLS is not in use.
 func (c *Config) ServerTLS() *tls.Config { return c.TLS.server }
 
-// ClientTLS is ServerTLS for connections to other servers.
-func (c *Config) ClientTLS() *tls.Config { return c.TLS.client }
-
 // DialPeer connects to another server, at "host:port".
 func (c *Config) DialPeer(ctx context.Context, address string, useTLS bool) (net.Conn, error) {
 	if useTLS {
-		return (&tls.Dialer{Config: c.ClientTLS()}).DialContext(ctx, "tcp", address)
+		return (&tls.Dialer{Config: c.TLS.client}).DialContext(ctx, "tcp", address)
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", address)
 }

@@ -21,7 +21,6 @@ type value struct {
 	list bool
 	// quoted says that parse takes those words with their quotes.
 	quoted bool
-	isPath bool
 	parse  func(*Config, string) error
 	format func(*Config) string
 }
@@ -133,7 +132,7 @@ func plainText(f field[string]) value {
 
 func filePath(f field[string]) value {
 	v := plainText(f)
-	v.takes, v.isPath = "path", true
+	v.takes = "path"
 	return v
 }
 
@@ -198,38 +197,6 @@ var socketPermissions = convert(func(c *Config) *fs.FileMode { return &c.UnixSoc
 		return fs.FileMode(mode), nil
 	},
 	func(mode fs.FileMode) string { return strconv.FormatUint(uint64(mode), 8) })
-
-var cpuList = convert(func(c *Config) *[]int { return &c.CPUs }, "list", parseCPUs, func(cpus []int) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(cpus), "[]"), " ", ",")
-})
-
-// parseCPUs reads a list in taskset's form: "0,2,8-15:2".
-func parseCPUs(text string) (cpus []int, err error) {
-	const maxCPU = 1023 // the last that a cpu_set_t holds
-	if text == "" {
-		return nil, nil
-	}
-	for item := range strings.SplitSeq(text, ",") {
-		span, stride, hasStride := strings.Cut(strings.TrimSpace(item), ":")
-		from, to, isRange := strings.Cut(span, "-")
-		if !isRange {
-			to = from
-		}
-		if !hasStride {
-			stride = "1"
-		}
-		first, err1 := between(0, maxCPU, parseInteger)(from)
-		last, err2 := between(first, maxCPU, parseInteger)(to)
-		step, err3 := between(1, maxCPU, parseInteger)(stride)
-		if errors.Join(err1, err2, err3) != nil {
-			return nil, fmt.Errorf("%q is not a CPU or a range of them, such as 2 or 8-15", item)
-		}
-		for cpu := first; cpu <= last; cpu += step {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
-}
 
 // Choices returns the values of a setting that has only a few, or else nil.
 func (s *Setting) Choices() []string {

@@ -2,7 +2,7 @@
 // no later version can lose the ability to.
 //
 // For each version of the format, testdata holds a store and a listing of its
-// contents. Neither may change once it is released. For a new version, run
+// contents. Neither may change once it is released. For a new version N, run
 //
-//	go test ./internal/formattest -generate v2
+//	go test ./internal/formattest -generate vN
 package formattest
