@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -144,72 +142,4 @@ func (f *ycsbFlags) writeFiles(results ycsb.Results, w *ycsb.Workload) (err erro
 		err = errors.Join(err, result.WriteHDRLogs(prefix))
 	}
 	return err
-}
-
-func writeHTMLReport(path string, results ycsb.Results) error {
-	var page bytes.Buffer
-	if err := results.WriteHTML(&page); err != nil {
-		return err
-	}
-	return os.WriteFile(path, page.Bytes(), 0o644)
-}
-
-func newYCSBReportCommand() *cobra.Command {
-	var page string
-	cmd := &cobra.Command{
-		Use:     "report RESULTS.json...",
-		Short:   "Put runs that were saved with --json side by side on one page",
-		Example: "  pmkv ycsb report pmkv.json redis.json --report both.html",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			var all ycsb.Results
-			for _, path := range paths {
-				text, err := os.ReadFile(path)
-				if err != nil {
-					return err
-				}
-				var results ycsb.Results
-				if err := json.Unmarshal(text, &results); err != nil {
-					return fmt.Errorf("%s is not the output of pmkv ycsb --json: %w", path, err)
-				}
-				all = append(all, results...)
-			}
-			if err := writeHTMLReport(page, all); err != nil {
-				return err
-			}
-			fmt.Fprintln(cmd.OutOrStdout(), "wrote", page)
-			return nil
-		},
-	}
-	cmd.Flags().StringVar(&page, "report", "ycsb.html", "the `file` to write")
-	return cmd
-}
-
-func newYCSBCompareCommand() *cobra.Command {
-	var (
-		comparison comparisonFlags
-		pipelines  []int
-	)
-	workload := workloadFlags{names: []string{"all"}, defaults: ycsb.Properties{"recordcount": "1000000", "threadcount": "50"}}
-	cmd := &cobra.Command{
-		Use:   "compare [flags] [-- flags for pmkv]",
-		Short: "Start pmkv, Redis and Valkey, and compare workloads at equal durability",
-		Long:  comparisonHelp + "\n\nBy default there are 1,000,000 records, about 2 GiB in each server, and 50 threads.",
-		RunE: interruptible(func(ctx context.Context, cmd *cobra.Command, pmkvFlags []string) error {
-			workloads, err := workload.workloads(cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			for _, pipeline := range pipelines {
-				if err := load.CheckPipeline(pipeline); err != nil {
-					return err
-				}
-			}
-			return comparison.run(ctx, cmd, ycsb.Suite(workloads, pipelines, workload.seed, progressTerminal()), pmkvFlags)
-		}),
-	}
-	workload.register(cmd.Flags())
-	cmd.Flags().IntSliceVar(&pipelines, "pipeline", []int{32}, "the pipelines to run each workload at")
-	comparison.register(cmd)
-	return cmd
 }

@@ -56,21 +56,6 @@ func init() {
 	}})
 }
 
-func (c *Context) writeStrings(texts []string) {
-	c.Reply.Array(len(texts))
-	for _, text := range texts {
-		c.Reply.BulkString(text)
-	}
-}
-
-func stringsOf(args [][]byte) []string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = string(arg)
-	}
-	return texts
-}
-
 func aclCat(c *Context) error {
 	var names []string
 	switch len(c.Args) {

@@ -28,6 +28,14 @@ func lower(b byte) byte {
 	return b
 }
 
+func stringsOf(args [][]byte) []string {
+	texts := make([]string, len(args))
+	for i, arg := range args {
+		texts[i] = string(arg)
+	}
+	return texts
+}
+
 // Is reports whether there is an argument i and it is the given word, in any case.
 func (c *Context) Is(i int, word string) bool { return i < len(c.Args) && isWord(c.Args[i], word) }
 

@@ -117,16 +117,6 @@ func hello(c *Context) error {
 	return nil
 }
 
-func (c *Context) writePair(name, value string) {
-	c.Reply.BulkString(name)
-	c.Reply.BulkString(value)
-}
-
-func (c *Context) writeIntPair(name string, value int) {
-	c.Reply.BulkString(name)
-	c.Reply.Int(value)
-}
-
 // switchProtocol lets the messages that are already encoded go first.
 func (c *Context) switchProtocol(resp3 bool) {
 	c.client.setProtocol(resp3)

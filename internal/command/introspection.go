@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
 
 	"pmkv/internal/glob"
@@ -126,15 +125,6 @@ func (c *Context) writeCommandInfo(command *Command) {
 	c.Reply.Array(len(command.Subcommands))
 	for i := range command.Subcommands {
 		c.writeCommandInfo(&command.Subcommands[i])
-	}
-}
-
-// writeFlagSet writes the names of the set bits, of those that have one.
-func (c *Context) writeFlagSet(set uint, names []string) {
-	set &= 1<<len(names) - 1
-	c.Reply.Set(bits.OnesCount(set))
-	for ; set != 0; set &= set - 1 {
-		c.Reply.Status(names[bits.TrailingZeros(set)])
 	}
 }
 

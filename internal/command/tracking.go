@@ -239,10 +239,7 @@ func clientTrackingInfo(c *Context) error {
 	}
 	c.writeIntPair("redirect", int(own.redirection()))
 	c.Reply.BulkString("prefixes")
-	c.Reply.Array(len(prefixes))
-	for _, prefix := range prefixes {
-		c.Reply.BulkString(prefix)
-	}
+	c.writeStrings(prefixes)
 	return nil
 }
 
