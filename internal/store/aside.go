@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -49,7 +50,7 @@ func (s *Store) alone(job JobFunc) (Receipt, error) {
 // everyShard includes the one aside.
 func (s *Store) everyShard() []*Shard {
 	if extra := s.aside.shard.Load(); extra != nil {
-		return append(s.shards[:len(s.shards):len(s.shards)], extra)
+		return append(slices.Clip(s.shards), extra)
 	}
 	return s.shards
 }

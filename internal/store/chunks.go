@@ -106,7 +106,8 @@ func (tx *Tx) writeChunk(chunks *space, offset int, part []byte) {
 	if base := chunk.bytes(); len(edits) == 0 || len(part) == size {
 		tx.put(chunk, logalloc.Tag(None), tx.overwritten(base, within, part), Never)
 	} else {
-		b := append(tx.scratch.buffer[:0], base...)
+		b := tx.scratch.buffer[:0]
+		b = append(b, base...)
 		b = append(b, make([]byte, max(len(b), patchEnd(edits), within+len(part))-len(b))...)
 		applyPatch(b, 0, edits)
 		copy(b[within:], part)
