@@ -42,7 +42,8 @@ type importer struct {
 }
 
 // Import replaces all of an idle store's data by a file's, at one instant after
-// the checksum has been verified. After an error or a crash it is as it was.
+// the checksum has been verified. After an error or a crash the data is as it was,
+// but a replica or a primary has lost its place in replication.
 func Import(s *store.Store, source io.Reader, replace bool) (Imported, error) {
 	im := &importer{store: s, withShard: func(use func(*store.Shard) error) error { return use(s.Shard(0)) }}
 	err := im.run(func(tx *store.Tx) { refuseUnlessEmpty(tx, replace) })
