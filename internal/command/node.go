@@ -1,11 +1,6 @@
 package command
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
-	"pmkv/internal/acl"
 	"pmkv/internal/config"
 	"pmkv/internal/replication"
 	"pmkv/internal/store"
@@ -90,50 +85,4 @@ func (h nodeHost) PauseWrites() (resume func()) {
 	h.pause.extend(writesPaused, 0)
 	h.linkWorker.awaitOtherWindows()
 	return h.pause.lift
-}
-
-// Replay implements [replication.Host]. A Redis sends only what has worked, so
-// an error would leave this store different, and undoes the job instead.
-func (h nodeHost) Replay(writes []replication.Write, bookmark []byte) (receipt store.Receipt, err error) {
-	err = h.withLinkWorker(func(w *Worker) error {
-		client := &Client{peer: Peer{Address: h.Config().Replication.Primary}, user: acl.Trusted}
-		c := &w.context
-		c.client, c.Reply, c.command = client, &client.Reply, *slotFor([]byte("exec"))
-		defer func() { c.client, c.Reply = nil, nil }()
-		receipt, err = c.atomically(&store.Scope{All: true, Upstream: true}, func(c *Context) error {
-			for _, write := range writes {
-				client.db = write.DB
-				c.Tx.Select(write.DB)
-				if err := c.replay(write.Args); err != nil {
-					c.Tx.Abort(fmt.Errorf("cannot repeat the primary's %.64q: %w", write.Args[:min(len(write.Args), 2)], err))
-				}
-			}
-			c.Tx.SetBookmark(bookmark)
-			return nil
-		})
-		return err
-	})
-	return receipt, err
-}
-
-func (c *Context) replay(args [][]byte) error {
-	args = inOlderForm(args)
-	command := lookup(args)
-	if err := checkCall(command, args); err != nil {
-		return errors.New("pmkv has no such command")
-	}
-	c.Reply.Truncate(0)
-	if c.call(command, args); c.Reply.Len() > 0 && c.Reply.Bytes()[0] == '-' {
-		return errors.New(string(c.Reply.Bytes()[1 : c.Reply.Len()-len("\r\n")]))
-	}
-	return nil
-}
-
-// inOlderForm rewrites what Redis 8 sends for a command of Redis 7.2.
-func inOlderForm(args [][]byte) [][]byte {
-	// HINCRBYFLOAT comes as HSETEX key KEEPTTL FIELDS 1 field value.
-	if len(args) > 5 && isWord(args[0], "hsetex") && isWord(args[2], "keepttl") && isWord(args[3], "fields") {
-		return slices.Concat([][]byte{[]byte("hset"), args[1]}, args[5:])
-	}
-	return args
 }

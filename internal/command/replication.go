@@ -117,7 +117,7 @@ func replicaOf(c *Context) error {
 	if err != nil {
 		return Error("ERR Invalid master port")
 	}
-	if address == c.engine.Config().Replication.Primary {
+	if link := node.Status().Link; link != nil && link.Address == address && !link.Halted {
 		c.Reply.Status("OK Already connected to specified master")
 		return nil
 	}

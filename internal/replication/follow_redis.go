@@ -3,6 +3,7 @@ package replication
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -19,11 +20,9 @@ import (
 	"pmkv/proto"
 )
 
-// A Write is a command of a Redis's stream.
-type Write struct {
-	DB   store.DB
-	Args [][]byte
-}
+// ErrUnfollowable is wrapped by the error for a Redis's data or write that pmkv
+// has no counterpart of. It halts the link, as the store would differ from there on.
+var ErrUnfollowable = errors.New("pmkv cannot follow this primary")
 
 // A bookmark is a place in a Redis's stream. It is stored as text, in the job
 // that brings the store there.
@@ -48,9 +47,16 @@ type mirror struct {
 }
 
 func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
-	m := &mirror{link: l, conn: conn}
-	_, err := l.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
-		if _, err := fmt.Sscanf(string(tx.Bookmark()), bookmarkFormat, &m.at.id, &m.at.offset, &m.at.db); err != nil {
+	err := (&mirror{link: l, conn: conn}).follow(ctx)
+	if errors.Is(err, rdb.ErrUnsupported) || errors.Is(err, store.ErrKeyTooLong) {
+		return fmt.Errorf("%w: %w", ErrUnfollowable, err)
+	}
+	return err
+}
+
+func (m *mirror) follow(ctx context.Context) error {
+	_, err := m.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
+		if _, err := fmt.Sscanf(string(tx.Bookmark()), bookmarkFormat, &m.at.id, &m.at.offset, &m.at.db); err != nil || m.afresh {
 			m.at = bookmark{id: "?", offset: -2}
 		}
 	})
@@ -60,9 +66,11 @@ func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
 	if err != nil {
 		return err
 	}
-	l.mirroring.Store(true)
-	l.setState(Connected)
-	if err := m.sync(l.store.Latest()); err != nil {
+	m.afresh = false
+	m.mirroring.Store(true)
+	m.update(func(s *LinkStatus) { s.RedisOffset = m.at.offset })
+	m.setState(Connected)
+	if err := m.sync(m.store.Latest()); err != nil {
 		return err
 	}
 	defer sendEvery(ctx, time.Second, func() error { return m.acknowledge(0) })()
@@ -71,6 +79,11 @@ func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
 
 func (m *mirror) psync() error {
 	if _, err := m.conn.Do("REPLCONF", "capa", "eof", "capa", "psync2"); err != nil {
+		return err
+	}
+	// Otherwise a Valkey dumps in Redis 7.2's format, and just hangs up at data
+	// that does not fit it. A Redis refuses the option.
+	if _, err := m.conn.Do("REPLCONF", "version", "9.0.0"); err != nil && !errors.As(err, new(peer.Refusal)) {
 		return err
 	}
 	answer, err := m.conn.Do("PSYNC", m.at.id, strconv.FormatInt(m.at.offset+1, 10))
@@ -177,62 +190,6 @@ func (m *mirror) stream() error {
 			return err
 		}
 	}
-}
-
-// A batch is the commands at the start of a growing input.
-type batch struct {
-	parser proto.Parser
-	writes []Write
-	parsed int // bytes
-	db     store.DB
-	open   bool // a transaction
-
-	// These are as of the last command that left none open.
-	whole, wholeWrites int
-	wholeDB            store.DB
-}
-
-func (b *batch) parse(input []byte, db store.DB) error {
-	if b.parsed == 0 {
-		b.db = db
-	}
-	for b.parsed < len(input) {
-		args, size, err := b.parser.Parse(nil, input[b.parsed:])
-		if size == 0 {
-			return err
-		}
-		if b.parsed += size; len(args) > 0 {
-			if err := b.add(args); err != nil {
-				return err
-			}
-		}
-		if !b.open {
-			b.whole, b.wholeWrites, b.wholeDB = b.parsed, len(b.writes), b.db
-		}
-	}
-	return nil
-}
-
-func (b *batch) add(args [][]byte) error {
-	switch name := string(bytes.ToLower(args[0])); name {
-	case "ping", "replconf": // which asks for an acknowledgement, and each batch gets one
-	case "multi", "exec":
-		b.open = name == "multi"
-	case "select":
-		db, err := strconv.ParseUint(string(args[len(args)-1]), 10, 8)
-		if err != nil || db >= store.Databases {
-			return fmt.Errorf("the primary uses database %.20s, and pmkv has %d", args[len(args)-1], store.Databases)
-		}
-		b.db = store.DB(db)
-	default:
-		b.writes = append(b.writes, Write{b.db, args})
-	}
-	return nil
-}
-
-func (b *batch) reset() {
-	b.parser.Reset()
-	*b = batch{parser: b.parser}
 }
 
 // sync acknowledges what was replayed, once it is durable.

@@ -49,6 +49,8 @@ type link struct {
 	readable atomic.Bool
 	// mirroring is set once the store is a copy of a Redis.
 	mirroring atomic.Bool
+	// afresh asks a Redis for a full copy, to get past the write that halted the last link.
+	afresh bool
 
 	statusMu sync.Mutex
 	status   LinkStatus
@@ -58,6 +60,9 @@ func (n *Node) startLink(primary Primary) *link {
 	ctx, cancel := context.WithCancel(context.Background())
 	l := &link{Node: n, primary: primary, cancel: cancel, done: make(chan struct{})}
 	l.status = LinkStatus{Address: primary.Address, State: Waiting, DownAt: time.Now()}
+	if last := n.link.Load(); last != nil {
+		last.update(func(s *LinkStatus) { l.afresh = s.Halted })
+	}
 	go l.run(ctx)
 	return l
 }
@@ -77,6 +82,10 @@ func (l *link) run(ctx context.Context) {
 		if l.setState(Waiting); ctx.Err() != nil {
 			return
 		}
+		if errors.Is(err, ErrUnfollowable) {
+			l.halt(err)
+			return
+		}
 		l.update(func(s *LinkStatus) {
 			if text := err.Error(); text != s.Failure {
 				s.Failure = text
@@ -92,6 +101,14 @@ func (l *link) run(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// halt gives up. Each further try would meet the same write, or have the
+// primary fork and dump all its data to no end.
+func (l *link) halt(err error) {
+	const remedy = "once the primary has no such data, repeat REPLICAOF for a full copy"
+	l.log.Error("stopped following the primary; "+remedy, "primary", l.primary.Address, "error", err)
+	l.update(func(s *LinkStatus) { s.Halted, s.Failure = true, err.Error()+"; "+remedy })
 }
 
 // connect follows the primary until that fails.

@@ -30,6 +30,7 @@ type LinkStatus struct {
 	State           LinkState
 	HeardAt, DownAt time.Time
 	Failure         string // why the link last broke, until it works again
+	Halted          bool   // by that failure, which trying again would not mend
 	RedisOffset     int64  // zero unless the primary is a Redis
 }
 
