@@ -82,7 +82,7 @@ func (h nodeHost) Deliver(m replication.Message) {
 
 // PauseWrites implements [replication.Host].
 func (h nodeHost) PauseWrites() (resume func()) {
-	h.pause.extend(writesPaused, 0)
+	h.pause.addFailovers(1)
 	h.linkWorker.awaitOtherWindows()
-	return h.pause.lift
+	return func() { h.pause.addFailovers(-1) }
 }

@@ -31,20 +31,23 @@ type pause struct {
 	level atomic.Int32 // changed under mu
 
 	mu    sync.Mutex
+	asked pauseLevel // by CLIENT PAUSE
 	until time.Time
 	timer *time.Timer
-	held  map[*Client]struct{}
+	// A failover holds writes too, and neither pause may end the other.
+	failovers int
+	held      map[*Client]struct{}
 }
 
 func (p *pause) current() pauseLevel { return pauseLevel(p.level.Load()) }
 
-// extend pauses at no less than the level, for no less than the time. Without
-// a time, the caller has to end it.
+// extend pauses at no less than the level, for no less than the time.
 func (p *pause) extend(level pauseLevel, duration time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.level.Store(int32(max(level, p.current())))
-	if until := time.Now().Add(duration); duration > 0 && until.After(p.until) {
+	p.asked = max(level, p.asked)
+	p.settle()
+	if until := time.Now().Add(duration); until.After(p.until) {
 		if p.timer != nil {
 			p.timer.Stop()
 		}
@@ -59,11 +62,30 @@ func (p *pause) end(due time.Time) {
 	if !due.IsZero() && p.until.After(due) {
 		return
 	}
-	p.level.Store(int32(notPaused))
+	p.asked, p.until = notPaused, time.Time{}
+	p.settle()
+}
+
+func (p *pause) addFailovers(n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failovers += n
+	p.settle()
+}
+
+// settle sets the level. If that falls, the clients that were held try again.
+func (p *pause) settle() {
+	level := p.asked
+	if p.failovers > 0 {
+		level = max(level, writesPaused)
+	}
+	if level >= pauseLevel(p.level.Swap(int32(level))) {
+		return
+	}
 	for client := range p.held {
 		client.post(0, func(box *mailbox) { box.released = true })
 	}
-	p.until, p.held = time.Time{}, nil
+	p.held = nil
 }
 
 func (p *pause) lift() { p.end(time.Time{}) }
