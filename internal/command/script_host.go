@@ -32,10 +32,10 @@ func (c *Context) runScript(flags script.Flags, keys int, body func(*script.Run)
 		return Error("ERR Can not execute a script with write flag using *_ro command.")
 	case c.inCluster() && flags&script.NoCluster != 0:
 		return Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
-	case c.worker.restraints.data != nil && flags&script.AllowStale == 0:
-		return c.worker.restraints.data
 	case mayWrite && c.worker.restraints.writes != nil:
 		return c.worker.restraints.writes
+	case c.worker.restraints.data != nil && flags&script.AllowStale == 0:
+		return c.worker.restraints.data
 	case mayWrite && flags&script.AllowOOM == 0 && c.engine.store.Full():
 		return store.ErrFull
 	}
@@ -89,7 +89,9 @@ func (h *scriptHost) admitCall(command *Command, args [][]byte, full bool) error
 		return store.ErrFull
 	}
 	if r := &h.worker.restraints; r.writes != nil {
-		if err := r.on(command, nil); err != nil {
+		if err := r.on(command, nil); errors.Is(err, errMasterDown) {
+			return Error("ERR Can not execute the command on a stale replica")
+		} else if err != nil {
 			return err
 		}
 	}
