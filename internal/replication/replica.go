@@ -137,7 +137,9 @@ func (s *sender) attach() (resumed bool, err error) {
 	}
 	s.turning.Lock()
 	defer s.turning.Unlock()
-	if l := s.link.Load(); s.loading || l != nil && s.Position().Offset == 0 && !l.mirroring.Load() {
+	// A link that is down may lead back here, and would then pass for one that works.
+	following, fresh := s.Following()
+	if l := s.link.Load(); s.loading || following && !fresh && !s.quorum.gated || l != nil && s.Position().Offset == 0 && !l.mirroring.Load() {
 		return false, errors.New("NOMASTERLINK Can't SYNC while not connected with my master")
 	}
 	if s.Position().Offset == 0 && !s.quorum.gated {
