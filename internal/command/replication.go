@@ -1,16 +1,14 @@
 package command
 
 import (
-	"context"
+	"cmp"
 	"math"
 	"net"
-	"slices"
 	"strconv"
 	"time"
 
 	"pmkv/internal/replication"
 	"pmkv/internal/store"
-	"pmkv/proto"
 )
 
 func init() {
@@ -34,14 +32,6 @@ func init() {
 	}, {
 		Name: "psync", Arity: -3, Flags: Admin | NoScript | NoMulti | NoAsyncLoading, Since: "2.8.0", Syntax: "replicationid offset",
 		Summary: "Turns the connection into a replica's link.", Difference: "Only a pmkv can follow a pmkv.", Run: psync,
-	}})
-	register(GroupGeneric, []Command{{
-		Name: "wait", Arity: 3, Categories: CategoryConnection, Since: "3.0.0", Syntax: "numreplicas timeout",
-		Summary:    "Waits until replicas have the writes so far.",
-		Difference: "Waits for every client's writes so far, and until they are durable on the replicas.", Run: waitForReplicas,
-	}, {
-		Name: "waitaof", Arity: 4, Flags: NoScript, Categories: CategoryConnection, Since: "7.2.0", Syntax: "numlocal numreplicas timeout",
-		Summary: "Waits until every write so far is durable, here and on replicas, whatever `appendfsync` says.", Run: waitUntilDurable,
 	}})
 }
 
@@ -71,11 +61,16 @@ func (w *Worker) findRestraints() (r restraints) {
 }
 
 func (r *restraints) on(command *Command, t *transaction) error {
-	writes := func(queued queuedCall) bool { return queued.command.has(Write) }
-	if command.has(Write) || t != nil && command.fullName == "exec" && slices.ContainsFunc(t.calls, writes) {
-		return r.writes
+	writes, fresh := command.has(Write), !command.has(Stale)
+	if t != nil && command.fullName == "exec" {
+		for _, queued := range t.calls {
+			writes, fresh = writes || queued.command.has(Write), fresh || !queued.command.has(Stale)
+		}
 	}
-	if !command.has(Stale) {
+	switch {
+	case writes:
+		return r.writes
+	case fresh:
 		return r.data
 	}
 	return nil
@@ -148,9 +143,7 @@ func failover(c *Context) (err error) {
 		switch left := len(c.Args) - 1 - i; {
 		case c.Is(i, "timeout") && left >= 1 && h.Timeout == 0:
 			i++
-			if _, err = c.IntAtLeast(i, 1, Error("ERR FAILOVER timeout must be greater than 0")); err == nil {
-				h.Timeout, err = c.TimeoutMillis(i)
-			}
+			h.Timeout, err = c.failoverTimeout(i)
 		case c.Is(i, "to") && left >= 2 && h.To == "":
 			h.To, err = c.address(i + 1)
 			i += 2
@@ -165,6 +158,14 @@ func failover(c *Context) (err error) {
 	}
 	c.Reply.OK()
 	return node.StartFailover(h)
+}
+
+func (c *Context) failoverTimeout(i int) (time.Duration, error) {
+	millis, err := c.Int64(i)
+	if err != nil || millis <= 0 {
+		return 0, cmp.Or[error](err, Error("ERR FAILOVER timeout must be greater than 0"))
+	}
+	return c.TimeoutMillis(i)
 }
 
 func role(c *Context) error {
@@ -287,61 +288,4 @@ func (e *Engine) ServeReplica(client *Client, conn net.Conn) {
 		e.node.Serve(conn, request)
 		e.kill(client)
 	})
-}
-
-func waitForReplicas(c *Context) error {
-	if following, _ := c.engine.node.Following(); following {
-		return Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is " +
-			"configured to be writable (which is not the default) writes to replicas are just local and are not propagated.")
-	}
-	replicas, err := c.Int(1)
-	if err != nil {
-		return err
-	}
-	return c.awaitReplicas(replicas, (*proto.Writer).Int)
-}
-
-func waitUntilDurable(c *Context) error {
-	if _, err := c.IntBetween(1, 0, 1); err != nil {
-		return err
-	}
-	replicas, err := c.Count(2)
-	if err != nil {
-		return err
-	}
-	if following, _ := c.engine.node.Following(); following {
-		return Error("ERR WAITAOF cannot be used with replica instances. " +
-			"Please also note that writes to replicas are just local and are not propagated.")
-	}
-	c.client.Receipt = max(c.client.Receipt, c.engine.store.Latest())
-	return c.awaitReplicas(replicas, func(reply *proto.Writer, count int) {
-		reply.Array(2)
-		reply.Int(1)
-		reply.Int(count)
-	})
-}
-
-// awaitReplicas waits for no longer than the timeout in the last argument.
-func (c *Context) awaitReplicas(wanted int, answer func(reply *proto.Writer, count int)) error {
-	timeout, err := c.TimeoutMillis(len(c.Args) - 1)
-	if err != nil {
-		return err
-	}
-	node := c.engine.node
-	if count := node.CountLevel(); count >= wanted || !c.CanBlock() {
-		answer(c.Reply, count)
-		return nil
-	}
-	ctx, cancel := context.WithCancel(c.engine.running)
-	err = c.Block(store.None, nil, 0)
-	w := c.client.waiter
-	w.whenOver(cancel)
-	c.engine.background.Go(func() {
-		if timeout > 0 {
-			defer time.AfterFunc(timeout, cancel).Stop()
-		}
-		count := node.AwaitReplicas(ctx, wanted)
-		w.interrupt(func(reply *proto.Writer) { answer(reply, count) })
-	})
-	return err
 }

@@ -113,7 +113,7 @@ func must(t *testing.T, err error) {
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if t.Failed() || time.Now().After(deadline) {
+		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
