@@ -83,6 +83,7 @@ type session struct {
 	user                *acl.User
 	tracking            clientTracking
 	monitoring, replica bool
+	primary             bool // it stands for the link to this server's primary
 	readsStale          bool // it has said READONLY
 	db                  store.DB
 	last                *Command

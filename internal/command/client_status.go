@@ -111,6 +111,7 @@ func (c *Client) flagLetters(s *status) string {
 	return cmp.Or(strings.Join(namesOfSet([]namedFlag{
 		{"O", s.monitoring},
 		{"S", s.replica},
+		{"M", s.primary},
 		{"P", s.class == config.PubSubClient},
 		{"x", s.queued >= 0},
 		{"b", s.state == Blocked && !s.replica},

@@ -180,7 +180,10 @@ func (c *Context) clientFilter(i int) (clientFilter, error) {
 		if !known && !c.Is(i+1, "master") {
 			return nil, errorf("ERR Unknown client type '%s'", value)
 		}
-		return func(client *Client) bool { return known && client.lastStatus().class == class }, nil
+		return func(client *Client) bool {
+			s := client.lastStatus()
+			return known != s.primary && (s.primary || s.class == class)
+		}, nil
 	case "addr":
 		return func(client *Client) bool { return client.peer.Address == value }, nil
 	case "laddr":

@@ -1,7 +1,11 @@
 package command
 
 import (
+	"time"
+
+	"pmkv/internal/acl"
 	"pmkv/internal/config"
+	"pmkv/internal/peer"
 	"pmkv/internal/replication"
 	"pmkv/internal/store"
 	"pmkv/proto"
@@ -43,6 +47,37 @@ func (h nodeHost) Follows(primary string) {
 		})
 	}
 }
+
+// Linked implements [replication.Host]. The link is listed as a client, for CLIENT LIST and CLIENT KILL.
+func (h nodeHost) Linked(conn *peer.Conn) (over func()) {
+	client := &Client{peer: Peer{FD: -1}, connected: time.Now(), user: acl.Trusted, primary: true}
+	client.peer.Address, client.peer.LocalAddress = conn.Addresses()
+	client.link = primaryLink{client, conn}
+	client.refreshStatus()
+	h.clientsMu.Lock()
+	defer h.clientsMu.Unlock()
+	h.lastClientID++
+	client.id, h.clients[h.lastClientID] = h.lastClientID, client
+	return func() { h.unlist(client) }
+}
+
+// A primaryLink belongs to a client that runs no requests, and heeds no mail but that it is killed.
+type primaryLink struct {
+	client *Client
+	conn   *peer.Conn
+}
+
+// Wake implements [Link].
+func (l primaryLink) Wake() {
+	l.client.mu.Lock()
+	defer l.client.mu.Unlock()
+	if l.client.hasMail.Store(false); l.client.mailbox.killed {
+		go l.conn.Close() // under TLS it may wait
+	}
+}
+
+// Gone implements [Link].
+func (primaryLink) Gone() bool { return false }
 
 // unblock ends the blocked calls for which there is an error.
 func (e *Engine) unblock(reason func(*waiter) error) {

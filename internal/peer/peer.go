@@ -65,6 +65,11 @@ func (c *Conn) Close() {
 	_ = c.conn.Close() // nothing that was written is trusted to have arrived
 }
 
+// Addresses returns those of the other end and of this one.
+func (c *Conn) Addresses() (remote, local string) {
+	return c.conn.RemoteAddr().String(), c.conn.LocalAddr().String()
+}
+
 // Alive reports whether a connection that awaits no reply is still open.
 func (c *Conn) Alive() bool {
 	const glance = 50 * time.Microsecond // a deadline that has passed would not look at all

@@ -123,6 +123,7 @@ func (l *link) connect(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
+	defer l.host.Linked(conn)()
 
 	whereabouts := []string{"REPLCONF", "listening-port", strconv.Itoa(cmp.Or(settings.Replication.AnnouncePort, settings.PeerPort(useTLS)))}
 	if host := settings.Replication.AnnounceHost; host != "" {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"pmkv/internal/config"
+	"pmkv/internal/peer"
 	"pmkv/internal/store"
 )
 
@@ -24,6 +25,8 @@ type Host interface {
 	Config() *config.Config
 	// Follows is told the address of a new primary, or none.
 	Follows(primary string)
+	// Linked is shown the connection to a primary, which it may close, until the result is called.
+	Linked(*peer.Conn) (over func())
 	// Applied follows writes that no client made.
 	Applied()
 	// Deliver gives a primary's message to the subscribers here.
