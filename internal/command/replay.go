@@ -54,6 +54,8 @@ func (c *Context) replay() error {
 		return c.replayMSetEx()
 	case "delex": // one with a condition comes as DEL
 		return c.repeatAs("del", c.Args[1:2])
+	case "restore-asking": // from a node of a cluster that is taking a slot over
+		return c.repeatAs("restore", c.Args[1:])
 	case "bitop":
 		return c.replayBitOp()
 	case "hsetex":

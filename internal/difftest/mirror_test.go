@@ -1,6 +1,7 @@
 package difftest
 
 import (
+	"slices"
 	"testing"
 
 	"pmkv/internal/testenv"
@@ -120,4 +121,23 @@ func TestPmkvFollowsTheStreamsOfRedis8(t *testing.T) {
 	}
 	f.catchUp()
 	f.compareAll()
+}
+
+// What a Redis does not tell its replicas of a group, pmkv must lack in the same way as they do.
+func TestGroupsEndAsOnAReplicaOfRedis(t *testing.T) {
+	t.Parallel()
+	primary := testenv.StartRedis(t, "--repl-diskless-sync", "no")
+	ours, theirs := newFollower(t, primary, testenv.StartPmkv(t)), newFollower(t, primary, testenv.StartRedis(t))
+	ours.sources = slices.DeleteFunc(ours.sources, func(source *family) bool { return source.stores != "stream" })
+	for _, f := range []*follower{ours, theirs} {
+		f.follow()
+		f.catchUp()
+	}
+	replicas := &pair{t: t, protocol: "2", pmkv: ours.pmkv, redis: theirs.pmkv}
+	for range 10 {
+		ours.write(*replicatedForms / 5)
+		theirs.catchUp()
+		ours.until("both have caught up", func() bool { return ours.pmkv.do("GET", "mark").String() == theirs.pmkv.do("GET", "mark").String() })
+		replicas.compareData(ours.g)
+	}
 }

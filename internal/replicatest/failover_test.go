@@ -64,6 +64,7 @@ func TestFailoverIsAborted(t *testing.T) {
 	primary.expect(`"write"`, "GET late")
 	writer := primary.another()
 	writer.send("SET held back")
+	primary.awaitInfo("blocked_clients", "1")
 	primary.expect("OK", "FAILOVER ABORT")
 	writer.expectNext("OK")
 
@@ -96,16 +97,20 @@ func TestForcedFailoverDropsWhatTheReplicaLacks(t *testing.T) {
 	primary.expect("nil", "GET late")
 }
 
-func TestFailoverKeepsAPauseOfTheOperators(t *testing.T) {
+func TestFailoverAndClientPauseDoNotEndEachOther(t *testing.T) {
 	t.Parallel()
 	primary, _ := stalledPair(t)
 	primary.expect("OK", "FAILOVER")
-	primary.awaitInfo("master_failover_state", "waiting-for-sync")
-	primary.expect("OK", "CLIENT UNPAUSE") // which must not let writes through, to be refused
+	primary.expect("OK", "CLIENT UNPAUSE")
 	writer := primary.another()
 	writer.send("SET held back")
-	primary.expect("PONG", "PING")
-	primary.expect("OK", "CLIENT PAUSE 1 WRITE")
+	primary.awaitInfo("blocked_clients", "1")
+
+	primary.expect("OK", "CLIENT UNPAUSE")
+	primary.expect("OK", "CLIENT PAUSE 1000000 WRITE")
 	primary.expect("OK", "FAILOVER ABORT")
+	primary.awaitInfo("blocked_clients", "1")
+	primary.expect("nil", "GET held")
+	primary.expect("OK", "CLIENT UNPAUSE")
 	writer.expectNext("OK")
 }

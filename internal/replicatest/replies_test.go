@@ -51,9 +51,6 @@ EVAL_RO "return redis.call('set', 'key', 'other')" 0
 MULTI
 EVAL "return redis.call('set', 'key', 'other')" 0
 EXEC
-MULTI
-EVAL "#!lua\nreturn 1" 0
-EXEC
 FCALL w 0
 FCALL r 0
 FCALL_RO r 0
@@ -127,10 +124,17 @@ func TestReplicaRefusesWrites(t *testing.T) {
 	replica.expect(readOnly, "SET key value")
 	replica.expect(readOnly, "EVAL", "return redis.call('set', 'key', 'value')", 0)
 
+	// Redis reads a script's flags as it is queued, and pmkv when it is run.
+	replica.do("MULTI")
+	replica.expect("QUEUED", "EVAL", "#!lua\nreturn 1", 0)
+	replica.expect("[-READONLY…", "EXEC")
+
 	replica.expect("OK", "CONFIG SET replica-serve-stale-data no")
-	replica.expect("nil", "GET key")
+	queued.do("MULTI")
+	queued.expect("QUEUED", "GET key")
 	primary.Kill()
 	replica.await("-MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.", "GET key")
+	queued.expect("-EXECABORT Transaction discarded because of: MASTERDOWN…", "EXEC")
 	primary.restart()
 	replica.await("nil", "GET key")
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,7 +15,6 @@ import (
 	"pmkv/internal/rdb"
 	"pmkv/internal/store"
 	"pmkv/internal/transfer"
-	"pmkv/proto"
 )
 
 // ErrUnfollowable is wrapped by the error for a Redis's data or write that pmkv
@@ -157,36 +154,19 @@ func (r *markedReader) Read(buffer []byte) (int, error) {
 	return r.conn.Read(buffer[:min(n, len(buffer))])
 }
 
-// stream replays whatever has arrived as one job, up to the last command that
-// leaves no transaction open.
+// stream replays each batch as one job.
 func (m *mirror) stream() error {
-	const readSize = 1 << 20
-	batch := batch{parser: proto.Parser{Limits: proto.Limits{MaxBulk: math.MaxInt32}}}
-	var input []byte
-	for {
-		input = slices.Grow(input, readSize)
-		n, err := m.conn.Read(input[len(input) : len(input)+readSize])
-		if input = input[:len(input)+n]; err != nil {
-			return err
-		}
-		if err := batch.parse(input, m.at.db); err != nil {
-			return err
-		}
-		if batch.whole == 0 {
-			continue
-		}
-		next := bookmark{m.at.id, m.at.offset + int64(batch.whole), batch.wholeDB}
-		receipt, err := m.host.Replay(batch.writes[:batch.wholeWrites], next.encode())
+	for batches := newBatchReader(m.conn, m.at.db); ; {
+		b, err := batches.next()
 		if err != nil {
 			return err
 		}
-		if m.at = next; cap(input) > 4*readSize {
-			input = slices.Clone(input[batch.whole:])
-		} else {
-			input = input[:copy(input, input[batch.whole:])]
+		m.at.offset, m.at.db = m.at.offset+int64(b.size), b.db
+		receipt, err := m.host.Replay(b.writes, m.at.encode())
+		if err == nil {
+			err = m.sync(receipt)
 		}
-		batch.reset()
-		if err := m.sync(receipt); err != nil {
+		if err != nil {
 			return err
 		}
 	}
