@@ -156,8 +156,7 @@ func failover(c *Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.Reply.OK()
-	return node.StartFailover(h)
+	return c.inBackground(func() error { return node.StartFailover(h) })
 }
 
 func (c *Context) failoverTimeout(i int) (time.Duration, error) {

@@ -28,7 +28,8 @@ type failover struct {
 
 func (r *Request) address() string { return net.JoinHostPort(r.Host, strconv.Itoa(r.Port)) }
 
-// StartFailover begins to trade places with a replica. Its errors are Redis's.
+// StartFailover begins to trade places with a replica, and returns once writes
+// are held. Its errors are Redis's.
 func (n *Node) StartFailover(h Handover) error {
 	n.mu.Lock()
 	connected, target := len(n.replicas), n.replicaAt(h.To, 0)
@@ -49,10 +50,11 @@ func (n *Node) StartFailover(h Handover) error {
 		abort()
 		return errors.New("FAILOVER already in progress.") //nolint:revive,staticcheck // Redis's words
 	}
+	resume := n.host.PauseWrites()
 	go func() {
 		defer close(f.done)
+		defer resume() // last, so that a client which it lets go finds the failover over
 		defer n.failover.Store(nil)
-		defer n.host.PauseWrites()()
 		if err := n.handOver(ctx, f); err != nil {
 			n.log.Warn("the failover is off, and this server stays the primary", "reason", errors.Join(err, n.Promote()))
 		}
