@@ -69,11 +69,12 @@ func (f *follower) write(forms int) {
 
 func (f *follower) send(args []string) {
 	switch args[0] {
-	case "2:", "WAIT", "SAVE", "BLPOP", "BRPOP", "BLMPOP", "BLMOVE", "BRPOPLPUSH", "XREAD":
-		// A pop that is served is worth having, and one that waits costs a tenth of a second.
-		if args[0][0] != 'B' || !strings.HasPrefix(f.redis.do("TYPE", args[len(args)-2]).String(), "list") {
-			return
-		}
+	case "2:", "WAIT", "SAVE", "XREAD", "FAILOVER", "REPLICAOF", "SLAVEOF":
+		return
+	case "BLPOP", "BRPOP", "BLMPOP", "BLMOVE", "BRPOPLPUSH":
+		// One that waits costs a tenth of a second, and in a transaction none does.
+		f.redis.do("MULTI")
+		defer f.redis.do("EXEC")
 	case "BITFIELD":
 		if !f.verbatim && slices.Contains(args, "FAIL") {
 			// Redis grows the string even if every write fails, and then tells no replica.

@@ -95,12 +95,13 @@ func expectExpiryToFollow(t *testing.T, primary *server) {
 	primary.await("0", "EXISTS copied:doomed sent:doomed late:doomed")
 	primary.expect("1", "INCR sent:doomed")
 
-	// Neither a restart nor a full copy may drop what is only hidden.
+	// Neither a full copy nor a restart may drop what is only hidden.
+	second := startReplica(t, replica.Addr())
 	replica.Stop()
 	replica.restart()
 	link.cut()
 	link.release()
-	primary.expectMirrored(replica)
+	primary.expectMirrored(replica, second)
 	primary.expectCopies(1)
 	replica.await(primary.do("DBSIZE"), "DBSIZE")
 

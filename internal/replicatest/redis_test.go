@@ -16,6 +16,8 @@ func TestRedisAsThePrimary(t *testing.T) {
 		"clients":            expectClientsToHear,
 		"expiry":             expectExpiryToFollow,
 		"passwords":          expectLinkToLogIn,
+		"cold data":          expectColdDataToFollow,
+		"full replica":       expectFullReplicaToWait,
 		"tools":              expectToolsToWork,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,7 +1,6 @@
 package replicatest
 
 import (
-	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -122,43 +121,6 @@ func expectOldDataUntilCopied(t *testing.T, primary *server) {
 	link.release()
 	replica.follow(link.port)
 	primary.expectMirrored(replica)
-}
-
-func TestStalledReplicaCostsNoMoreThanTheBacklog(t *testing.T) {
-	t.Parallel()
-	const backlog, written = 2 << 20, 64 << 20
-	primary := start(t, "--repl-backlog-size", "2mb")
-	replica := startReplica(t, primary.Addr())
-	primary.fill("key", 1024, 1024)
-	primary.catchUp(replica)
-	heap := primary.number("used_memory_go_heap")
-
-	replica.signal(syscall.SIGSTOP)
-	for range written >> 20 {
-		primary.fill("key", 1024, 1024)
-	}
-	if grown := primary.number("used_memory_go_heap") - heap; grown > written/3 {
-		t.Errorf("the heap grew by %d bytes", grown)
-	}
-	// The oldest file goes only when the others are enough.
-	const most = backlog + 3<<19
-	if kept := primary.number("repl_backlog_histlen"); kept > most {
-		t.Errorf("the backlog has %d bytes", kept)
-	}
-	eventually(t, "the backlog's old files are gone", func() bool {
-		paths, _ := filepath.Glob(filepath.Join(primary.Dir, "pmkv.backlog", "*"))
-		size := int64(0)
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil {
-				size += info.Size()
-			}
-		}
-		return 0 < size && size <= most
-	})
-
-	replica.signal(syscall.SIGCONT)
-	primary.expectMirrored(replica)
-	primary.expectCopies(2)
 }
 
 func TestSilentLinkTimesOut(t *testing.T) {

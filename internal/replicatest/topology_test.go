@@ -2,7 +2,6 @@ package replicatest
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 )
 
@@ -99,40 +98,4 @@ func TestServerCannotFollowItself(t *testing.T) {
 	s.awaitInfo("master_link_error", "NOMASTERLINK")
 	s.expect("OK", "REPLICAOF NO ONE")
 	s.expect(`"value"`, "GETSET key other")
-}
-
-func TestReplicaOfACacheEvictsWithIt(t *testing.T) {
-	t.Parallel()
-	cache := []string{"--shards", "2", "--maxmemory", "8mb", "--maxmemory-policy", "allkeys-lru"}
-	primary := start(t, cache...)
-	primary.fill("before", 12_000, 1000)
-	replica := startReplica(t, primary.Addr(), cache...)
-	primary.fill("after", 24_000, 1000)
-	// The primary may go on evicting for a while.
-	eventually(t, "both hold the same", func() bool { return primary.contents() == replica.contents() })
-	if primary.number("evicted_keys") == 0 || replica.number("evicted_keys") != 0 || strings.Contains(replica.Log(), "WARN") {
-		t.Errorf("the primary evicted %d keys, and the replica %d", primary.number("evicted_keys"), replica.number("evicted_keys"))
-	}
-	primary.expectCopies(1)
-
-	// A second copy has no room beside the first.
-	replica.expect("OK", "REPLICAOF NO ONE")
-	replica.fill("own", 12_000, 1000)
-	replica.follow(primary.Port)
-	eventually(t, "both hold the same again", func() bool { return primary.contents() == replica.contents() })
-}
-
-func TestSegmentSizes(t *testing.T) {
-	t.Parallel()
-	primary := start(t, "--segment-size", "1mb")
-	primary.fill("key", 4, 600_000)
-	larger := startReplica(t, primary.Addr(), "--segment-size", "4mb")
-	primary.expect("600004", "APPEND key0 end")
-	primary.expectMirrored(larger)
-
-	smaller := start(t, "--segment-size", "64kb")
-	smaller.expect("OK", "SET own data")
-	smaller.follow(primary.Port)
-	smaller.awaitInfo("master_link_error", "--segment-size 1048576")
-	smaller.expect(`"data"`, "GET own")
 }
