@@ -1,9 +1,6 @@
 package replicatest
 
-import (
-	"syscall"
-	"testing"
-)
+import "testing"
 
 func (s *server) awaitNoFailover() {
 	s.t.Helper()
@@ -38,7 +35,7 @@ func stalledPair(t *testing.T) (primary, replica *server) {
 	replica = startReplica(t, primary.Addr())
 	primary.catchUp(replica)
 	primary.expect("1", "WAIT 1 0")
-	replica.signal(syscall.SIGSTOP)
+	replica.freeze()
 	primary.expect("OK", "SET late write")
 	return primary, replica
 }
@@ -49,7 +46,7 @@ func TestFailoverTimesOut(t *testing.T) {
 	primary.expect("OK", "FAILOVER TIMEOUT 50")
 	primary.awaitNoFailover()
 	primary.expect("OK", "SET still primary")
-	replica.signal(syscall.SIGCONT)
+	replica.thaw()
 	primary.expectMirrored(replica)
 	primary.expectCopies(1)
 }
@@ -73,7 +70,7 @@ func TestFailoverIsAborted(t *testing.T) {
 	primary.awaitInfo("master_failover_state", "failover-in-progress")
 	primary.expect("OK", "FAILOVER ABORT")
 	primary.expect("OK", "SET still primary")
-	replica.signal(syscall.SIGCONT)
+	replica.thaw()
 	primary.expectMirrored(replica)
 }
 

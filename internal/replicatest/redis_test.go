@@ -72,6 +72,25 @@ func TestPmkvsLimitOnStringsDoesNotBindRedis(t *testing.T) {
 	redis.expectMirrored(pmkv)
 }
 
+// Short commands can write far more than their own size, and more than fits at once.
+func TestBacklogOfRedisLargerThanTheStoreIsWorkedOff(t *testing.T) {
+	t.Parallel()
+	redis := startRedis(t)
+	link := startProxy(t, redis.Addr())
+	pmkv := startReplica(t, link.addr, "--segment-size", "256kb", "--capacity", "4mb")
+	redis.fill("key", 1, 30_000)
+	redis.catchUp(pmkv)
+	link.hold()
+	for range 400 {
+		redis.expect("1", "COPY key0 copy REPLACE")
+	}
+	link.release()
+	redis.expectMirrored(pmkv)
+	if strings.Contains(pmkv.Log(), "WARN") {
+		t.Error("the link broke")
+	}
+}
+
 func TestLinkHaltsAtWhatPmkvCannotHold(t *testing.T) {
 	t.Parallel()
 	const redis8, valkey = "PMKV_TEST_REDIS8", "PMKV_TEST_VALKEY"
@@ -100,29 +119,33 @@ func TestLinkHaltsAtWhatPmkvCannotHold(t *testing.T) {
 			t.Parallel()
 			program := testenv.Named(t, test.variable, "a newer Redis or Valkey")
 			primary := connect(t, testenv.StartPeer(t, program, append([]string{"--databases", "17"}, eager...)...))
-			pmkv := startReplica(t, primary.Addr())
+			link := startProxy(t, primary.Addr())
+			pmkv := startReplica(t, link.addr)
 			primary.catchUp(pmkv)
+			link.hold() // so that it all comes at once
+			primary.do("SET earlier write")
 			for line := range strings.SplitSeq(test.writes, "; ") {
 				if reply := primary.do(line); reply[0] == '-' {
 					t.Fatalf("%s: %s", line, reply)
 				}
 			}
 			primary.do("SET later write")
+			link.release()
 			expectHalted := func(reason string) {
 				pmkv.awaitInfo("master_link_error", reason)
 				pmkv.awaitInfo("master_link_error", "repeat REPLICAOF")
 				pmkv.awaitInfo("master_link_status", "down")
-				pmkv.expect("1", "EXISTS mark later")
+				pmkv.expect(`["write" nil]`, "MGET earlier later")
 				if !strings.Contains(pmkv.Log(), "level=ERROR") {
 					t.Error("the log has no error")
 				}
 			}
 			expectHalted(test.inStream)
 
-			if pmkv.follow(primary.Port); test.inDump != "" {
+			if pmkv.follow(link.port); test.inDump != "" {
 				expectHalted(test.inDump)
 				primary.do("FLUSHALL")
-				pmkv.follow(primary.Port)
+				pmkv.follow(link.port)
 			}
 			primary.catchUp(pmkv)
 			pmkv.expect(primary.do("DBSIZE"), "DBSIZE")

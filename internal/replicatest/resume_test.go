@@ -2,7 +2,6 @@ package replicatest
 
 import (
 	"path/filepath"
-	"syscall"
 	"testing"
 )
 
@@ -133,9 +132,9 @@ func TestSilentLinkTimesOut(t *testing.T) {
 	link.release()
 	primary.expectMirrored(replica)
 
-	replica.signal(syscall.SIGSTOP)
+	replica.freeze()
 	primary.awaitInfo("connected_slaves", "0")
-	replica.signal(syscall.SIGCONT)
+	replica.thaw()
 	primary.expectMirrored(replica)
 }
 

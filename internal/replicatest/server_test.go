@@ -50,9 +50,17 @@ func (s *server) restart(flags ...string) {
 	s.client = s.another()
 }
 
-func (s *server) signal(signal syscall.Signal) {
+// freeze returns once every thread has stopped, which is some time after the signal.
+func (s *server) freeze() {
 	s.t.Helper()
-	must(s.t, syscall.Kill(s.PID(), signal))
+	must(s.t, syscall.Kill(s.PID(), syscall.SIGSTOP))
+	_, err := syscall.Wait4(s.PID(), nil, syscall.WUNTRACED, nil)
+	must(s.t, err)
+}
+
+func (s *server) thaw() {
+	s.t.Helper()
+	must(s.t, syscall.Kill(s.PID(), syscall.SIGCONT))
 }
 
 func (s *server) follow(port int) {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -17,7 +16,7 @@ func TestStalledReplicaCostsNoMoreThanTheBacklog(t *testing.T) {
 	primary.catchUp(replica)
 	heap := primary.number("used_memory_go_heap")
 
-	replica.signal(syscall.SIGSTOP)
+	replica.freeze()
 	for range written >> 20 {
 		primary.fill("key", 1024, 1024)
 	}
@@ -40,7 +39,7 @@ func TestStalledReplicaCostsNoMoreThanTheBacklog(t *testing.T) {
 		return 0 < size && size <= most
 	})
 
-	replica.signal(syscall.SIGCONT)
+	replica.thaw()
 	primary.expectMirrored(replica)
 	primary.expectCopies(2)
 }

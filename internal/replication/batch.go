@@ -21,8 +21,13 @@ type Write struct {
 // A batch is a stretch of a Redis's stream that leaves no transaction open.
 type batch struct {
 	writes []Write
-	size   int      // in bytes
-	db     store.DB // that is selected at its end
+	cuts   []cut // the last is at its end
+}
+
+// A cut is a place in a batch where no transaction is open.
+type cut struct {
+	bytes, writes int // that come before it
+	db            store.DB
 }
 
 // A batchReader's batches last until it reads the next.
@@ -31,51 +36,54 @@ type batchReader struct {
 	parser proto.Parser
 	input  []byte
 
-	parsed, whole batch // both from the start of the input
-	open          bool  // a transaction
+	batch
+	parsed cut
+	open   bool // a transaction
 }
 
 func newBatchReader(source io.Reader, db store.DB) *batchReader {
-	return &batchReader{source: source, parser: proto.Parser{Limits: proto.Limits{MaxBulk: math.MaxInt32}}, whole: batch{db: db}}
+	return &batchReader{source: source, parser: proto.Parser{Limits: proto.Limits{MaxBulk: math.MaxInt32}}, cuts: []cut{{db: db}}}
 }
 
-// next returns as much as has arrived, so that a replica which is behind takes larger steps.
+// next returns as much as has arrived, so that a replica which is behind syncs less often.
 func (r *batchReader) next() (batch, error) {
 	const readSize, keptInput = 1 << 20, 4 << 20
-	if rest := r.input[r.whole.size:]; cap(r.input) > keptInput {
+	end := r.cuts[len(r.cuts)-1]
+	if rest := r.input[end.bytes:]; cap(r.input) > keptInput {
 		r.input = slices.Clone(rest)
 	} else {
 		r.input = r.input[:copy(r.input, rest)]
 	}
 	r.parser.Reset()
-	r.whole = batch{db: r.whole.db}
-	r.parsed, r.open = r.whole, false
-	for r.whole.size == 0 {
+	r.batch, r.parsed, r.open = batch{cuts: r.cuts[:0]}, cut{db: end.db}, false
+	for {
+		// What precedes an error comes first, and the next call meets it again.
+		if err := r.parse(); len(r.cuts) > 0 {
+			return batch{r.writes[:r.cuts[len(r.cuts)-1].writes], r.cuts}, nil
+		} else if err != nil {
+			return batch{}, err
+		}
 		r.input = slices.Grow(r.input, readSize)
 		n, err := r.source.Read(r.input[len(r.input):][:readSize])
-		if r.input = r.input[:len(r.input)+n]; err == nil {
-			err = r.parse()
-		}
-		if err != nil {
+		if r.input = r.input[:len(r.input)+n]; err != nil {
 			return batch{}, err
 		}
 	}
-	return r.whole, nil
 }
 
 func (r *batchReader) parse() error {
-	for r.parsed.size < len(r.input) {
-		args, size, err := r.parser.Parse(nil, r.input[r.parsed.size:])
+	for r.parsed.bytes < len(r.input) {
+		args, size, err := r.parser.Parse(nil, r.input[r.parsed.bytes:])
 		if size == 0 {
 			return err
 		}
-		if r.parsed.size += size; len(args) > 0 {
+		if r.parsed.bytes += size; len(args) > 0 {
 			if err := r.add(args); err != nil {
 				return err
 			}
 		}
-		if !r.open {
-			r.whole = r.parsed
+		if r.parsed.writes = len(r.writes); !r.open {
+			r.cuts = append(r.cuts, r.parsed)
 		}
 	}
 	return nil
@@ -93,7 +101,7 @@ func (r *batchReader) add(args [][]byte) error {
 		}
 		r.parsed.db = store.DB(db)
 	default:
-		r.parsed.writes = append(r.parsed.writes, Write{r.parsed.db, args})
+		r.writes = append(r.writes, Write{r.parsed.db, args})
 	}
 	return nil
 }

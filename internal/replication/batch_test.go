@@ -26,13 +26,7 @@ func encodeCommands(lines string) []byte {
 	return stream.Bytes()
 }
 
-// A cut is where a batch ended.
-type cut struct {
-	bytes, writes int
-	db            store.DB
-}
-
-// readAll returns the writes of the batches that a stream falls into.
+// readAll returns the writes and the cuts of a stream, as if it were one batch.
 func readAll(source io.Reader, db store.DB) (writes []string, cuts []cut, err error) {
 	for r, at := newBatchReader(source, db), (cut{}); ; {
 		b, err := r.next()
@@ -42,8 +36,10 @@ func readAll(source io.Reader, db store.DB) (writes []string, cuts []cut, err er
 		for _, write := range b.writes {
 			writes = append(writes, fmt.Sprintf("%d %q", write.DB, write.Args))
 		}
-		at = cut{at.bytes + b.size, len(writes), b.db}
-		cuts = append(cuts, at)
+		for _, c := range b.cuts {
+			cuts = append(cuts, cut{at.bytes + c.bytes, at.writes + c.writes, c.db})
+		}
+		at = cuts[len(cuts)-1]
 	}
 }
 
@@ -69,21 +65,16 @@ func (r shortReader) Read(buffer []byte) (int, error) {
 	return r.Reader.Read(buffer[:min(len(buffer), r.most)])
 }
 
-// Neither how a stream arrives, nor resuming it after any batch, may change its writes.
+// Neither how a stream arrives, nor resuming it at any cut, may change its writes.
 func FuzzBatchReader(f *testing.F) {
 	f.Add(encodeCommands("SELECT 1; SET a 1; multi; SELECT 2; INCR a; exec; PING; DEL a; MULTI; DEL b"), uint8(7))
 	f.Add(encodeCommands("DEL a; SELECT 16; DEL a"), uint8(0))
 	f.Add([]byte("\n*0\r\nSET \"a b\" c\r\n*1\r\n$-1\r\n"), uint8(3))
 	f.Fuzz(func(t *testing.T, stream []byte, step uint8) {
-		want, finest, _ := readAll(iotest.OneByteReader(bytes.NewReader(stream)), 0)
-		got, cuts, err := readAll(shortReader{bytes.NewReader(stream), int(step) + 1}, 0)
-		if len(got) > len(want) || !slices.Equal(got, want[:len(got)]) || errors.Is(err, io.EOF) && len(got) < len(want) {
-			t.Fatalf("read %s, and byte by byte %s", got, want)
-		}
-		for _, c := range cuts {
-			if !slices.Contains(finest, c) {
-				t.Fatalf("cut at %v, which is not one of %v", c, finest)
-			}
+		want, wantCuts, _ := readAll(iotest.OneByteReader(bytes.NewReader(stream)), 0)
+		got, cuts, _ := readAll(shortReader{bytes.NewReader(stream), int(step) + 1}, 0)
+		if !slices.Equal(got, want) || !slices.Equal(cuts, wantCuts) {
+			t.Fatalf("read %s cut at %v, and byte by byte %s cut at %v", got, cuts, want, wantCuts)
 		}
 		if len(cuts) > 0 {
 			c := cuts[len(cuts)/2]

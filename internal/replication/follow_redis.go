@@ -154,22 +154,42 @@ func (r *markedReader) Read(buffer []byte) (int, error) {
 	return r.conn.Read(buffer[:min(n, len(buffer))])
 }
 
-// stream replays each batch as one job.
 func (m *mirror) stream() error {
 	for batches := newBatchReader(m.conn, m.at.db); ; {
 		b, err := batches.next()
 		if err != nil {
 			return err
 		}
-		m.at.offset, m.at.db = m.at.offset+int64(b.size), b.db
-		receipt, err := m.host.Replay(b.writes, m.at.encode())
-		if err == nil {
-			err = m.sync(receipt)
+		receipt, err := m.replay(b)
+		if receipt != 0 {
+			err = errors.Join(err, m.sync(receipt))
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// replay runs a batch as a few jobs, since each keeps clients out, and keeps
+// all that it replaces until it ends. One that fails is tried again in halves,
+// which may fit in the store, and which come as near as can be to a bad write.
+func (m *mirror) replay(b batch) (last store.Receipt, _ error) {
+	const cutsPerJob = 512
+	var done cut
+	for step := cutsPerJob; len(b.cuts) > 0; {
+		step = min(step, len(b.cuts))
+		to := b.cuts[step-1]
+		next := bookmark{m.at.id, m.at.offset + int64(to.bytes-done.bytes), to.db}
+		switch receipt, err := m.host.Replay(b.writes[done.writes:to.writes], next.encode()); {
+		case err == nil:
+			m.at, done, b.cuts, last = next, to, b.cuts[step:], receipt
+		case step == 1:
+			return last, err
+		default:
+			step /= 2
+		}
+	}
+	return last, nil
 }
 
 // sync acknowledges what was replayed, once it is durable.
