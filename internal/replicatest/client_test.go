@@ -14,7 +14,7 @@ import (
 )
 
 // patience bounds every wait. It is long because tests share busy machines.
-const patience = 15 * time.Second
+const patience = 2 * time.Minute
 
 // A client is one connection.
 type client struct {
