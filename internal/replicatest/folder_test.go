@@ -54,7 +54,7 @@ func expectToolsToWork(t *testing.T, primary *server) {
 	// Other data must not pass for the primary's.
 	replica.Stop()
 	pmkv("import", dump, "--dir", replica.Dir, "--replace")
-	replica.restart("--replicaof", "127.0.0.1:1")
+	replica.restart("--replicaof", silentAddress(t))
 	if got := replica.contents(); got != exported {
 		t.Errorf("%s was exported, and %s imported", exported, got)
 	}

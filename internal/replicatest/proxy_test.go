@@ -50,6 +50,14 @@ func startProxy(t *testing.T, primary string) *proxy {
 	return p
 }
 
+// silentAddress returns one that takes connections and never answers.
+func silentAddress(t *testing.T) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener.Addr().String()
+}
+
 func relay(to, from net.Conn, admit func(int) int) {
 	defer to.Close()
 	defer from.Close()

@@ -76,12 +76,12 @@ func TestKilledReplicaHoldsWholeTransactions(t *testing.T) {
 }
 
 func expectWholeAfterKills(t *testing.T, primary *server) {
-	replica := startReplica(t, primary.Addr())
+	replica, nowhere := startReplica(t, primary.Addr()), silentAddress(t)
 	load := startLoad(t, primary)
 	for range 6 {
 		load.proceed()
 		seen := replica.expectWhole()
-		replica.restart("--replicaof", "127.0.0.1:1") // where nobody listens, so that it stays as it was found
+		replica.restart("--replicaof", nowhere) // so that it stays as it was found
 		for writer, count := range replica.expectWhole() {
 			if count < seen[writer] {
 				t.Fatalf("a client saw %d of writer %d's transactions, and %d are left", seen[writer], writer, count)
