@@ -17,13 +17,12 @@ func (c *compiler) loop(nodes []ast.Stmt) loop {
 	return loop{body, 1 + len(nodes)/statementsPerWork}
 }
 
-// turn runs the body once, and reports whether the loop is over, and how.
-func (l loop) turn(t *Thread) (ended flow, over bool) {
-	t.Work(l.work)
-	if ended = l.body(t); ended == broke {
-		return completed, true
+// afterLoop returns how a loop ends whose body did not complete.
+func (f flow) afterLoop() flow {
+	if f == broke {
+		return completed
 	}
-	return ended, ended == returned
+	return f
 }
 
 func (c *compiler) while(node *ast.WhileStmt) statement {
@@ -31,8 +30,9 @@ func (c *compiler) while(node *ast.WhileStmt) statement {
 	holds, l := c.condition(node.Condition), c.loop(node.Stmts)
 	return func(t *Thread) flow {
 		for holds(t) {
-			if ended, over := l.turn(t); over {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed {
+				return ended.afterLoop()
 			}
 		}
 		return completed
@@ -44,8 +44,9 @@ func (c *compiler) repeat(node *ast.RepeatStmt) statement {
 	l, done := c.loop(node.Stmts), c.condition(node.Condition)
 	return func(t *Thread) flow {
 		for {
-			if ended, over := l.turn(t); over || done(t) {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed || done(t) {
+				return ended.afterLoop()
 			}
 		}
 	}
@@ -70,34 +71,68 @@ func (c *compiler) numericFor(node *ast.NumberForStmt) statement {
 		i, limit, step := number(t, a, "initial value"), number(t, b, "limit"), number(t, c, "step")
 		for ; step > 0 && i <= limit || step <= 0 && i >= limit; i += step {
 			counter.bind(t, Number(i))
-			if ended, over := l.turn(t); over {
-				return ended
+			t.Work(l.work)
+			if ended := l.body(t); ended != completed {
+				return ended.afterLoop()
 			}
 		}
 		return completed
 	}
 }
 
+// An iteration is a generic for loop.
+type iteration struct {
+	loop
+	variables []*variable
+	site      *site
+}
+
 func (c *compiler) genericFor(node *ast.GenericForStmt) statement {
 	defer c.endBlock(len(c.scope.locals))
-	values := c.list(node.Exprs)
-	variables, l, at := c.declareAll(node.Names, node), c.loop(node.Stmts), c.site(node, nil)
+	values, variables := c.list(node.Exprs), c.declareAll(node.Names, node)
+	l := &iteration{c.loop(node.Stmts), variables, c.site(node, nil)}
 	return func(t *Thread) flow {
 		top := len(t.stack)
 		values.push(t)
 		t.adjust(top, 3)
 		iterator, invariant, control := t.stack[top], t.stack[top+1], t.stack[top+2]
-		for {
-			t.stack = append(t.stack[:top], invariant, control)
-			if t.call(iterator, top, at); len(t.stack) == top || t.stack[top].IsNil() {
-				t.stack = t.stack[:top]
-				return completed
-			}
-			control = t.stack[top]
-			bindAll(t, variables, top)
-			if ended, over := l.turn(t); over {
-				return ended
-			}
+		t.stack = t.stack[:top]
+		if next := stepOf(iterator, invariant, control); next != nil {
+			return l.bySteps(t, next, invariant.Table(), control)
+		}
+		return l.byCalls(t, iterator, invariant, control)
+	}
+}
+
+func (l *iteration) byCalls(t *Thread, iterator, invariant, control Value) flow {
+	for top := len(t.stack); ; {
+		t.stack = append(t.stack[:top], invariant, control)
+		if t.call(iterator, top, l.site); len(t.stack) == top || t.stack[top].IsNil() {
+			t.stack = t.stack[:top]
+			return completed
+		}
+		control = t.stack[top]
+		bindAll(t, l.variables, top)
+		t.Work(l.work)
+		if ended := l.body(t); ended != completed {
+			return ended.afterLoop()
+		}
+	}
+}
+
+func (l *iteration) bySteps(t *Thread, next step, table *Table, control Value) flow {
+	for {
+		e := next(t, table, control, l.site.line)
+		if control = e.key; control.IsNil() {
+			return completed
+		}
+		for _, v := range l.variables {
+			v.bind(t, e.key)
+			e = entry{key: e.value} // the second variable gets the value, and any others nil
+		}
+		t.Work(l.work)
+		if ended := l.body(t); ended != completed {
+			return ended.afterLoop()
 		}
 	}
 }

@@ -61,6 +61,11 @@ func (t *Thread) field(object, key Value, hint *int, at *site) Value {
 }
 
 func (t *Thread) setIndex(object, key, value Value, at *site) {
+	if table := object.Table(); table != nil && table.meta == nil && !table.readOnly && key.IsNumber() {
+		if _, i := asKey(key); table.setInArray(i, value) {
+			return
+		}
+	}
 	t.Scan(len(key.Text()))
 	of := at.operand
 	for range maxChain {

@@ -43,7 +43,7 @@ func (t *Thread) NewTable(fields int) *Table {
 	return table
 }
 
-// NewList returns a table of values from key 1 on. It keeps the slice.
+// NewList returns a table of values from key 1 on. It takes the slice for its own.
 func (t *Thread) NewList(values []Value) *Table {
 	t.Charge(tableSize + len(values)*valueSize)
 	table := &Table{array: values}
@@ -153,9 +153,7 @@ const readOnlyMessage = "Attempt to modify a readonly table"
 func (t *Thread) Force(table *Table, key, value Value) {
 	if key.IsNumber() {
 		var i int
-		if key, i = asKey(key); uint(i) < uint(len(table.array)) {
-			table.array[i] = value
-			table.trim()
+		if key, i = asKey(key); table.setInArray(i, value) {
 			return
 		} else if i == len(table.array) && !value.IsNil() {
 			t.extend(table, value)
@@ -172,6 +170,21 @@ func (t *Thread) Force(table *Table, key, value Value) {
 	}
 }
 
+// setInArray sets a place that the array has, or can gain with nothing moving,
+// and reports whether it was one.
+func (t *Table) setInArray(i int, value Value) bool {
+	if i == len(t.array) && i < cap(t.array) && len(t.entries) == 0 {
+		t.array = t.array[:i+1]
+	}
+	if uint(i) >= uint(len(t.array)) {
+		return false
+	}
+	if t.array[i].set(value); value.IsNil() {
+		t.trim()
+	}
+	return true
+}
+
 func (t *Table) trim() {
 	for n := len(t.array); n > 0 && t.array[n-1].IsNil(); n-- {
 		t.array = t.array[:n-1]
@@ -181,7 +194,10 @@ func (t *Table) trim() {
 // extend appends to the array, and then moves over the keys that follow.
 func (t *Thread) extend(table *Table, value Value) {
 	for !value.IsNil() {
-		table.array = append(Grow(t, table.array, 1), value)
+		if len(table.array) == cap(table.array) {
+			t.enlarge(table)
+		}
+		table.array = append(table.array, value)
 		place := table.find(Int(len(table.array) + 1))
 		if place < 0 {
 			return
