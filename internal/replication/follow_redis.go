@@ -3,10 +3,9 @@ package replication
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,14 +15,11 @@ import (
 	"pmkv/internal/rdb"
 	"pmkv/internal/store"
 	"pmkv/internal/transfer"
-	"pmkv/proto"
 )
 
-// A Write is a command of a Redis's stream.
-type Write struct {
-	DB   store.DB
-	Args [][]byte
-}
+// ErrUnfollowable is wrapped by the error for a Redis's data or write that pmkv
+// has no counterpart of. It halts the link, as the store would differ from there on.
+var ErrUnfollowable = errors.New("pmkv cannot follow this primary")
 
 // A bookmark is a place in a Redis's stream. It is stored as text, in the job
 // that brings the store there.
@@ -48,9 +44,16 @@ type mirror struct {
 }
 
 func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
-	m := &mirror{link: l, conn: conn}
-	_, err := l.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
-		if _, err := fmt.Sscanf(string(tx.Bookmark()), bookmarkFormat, &m.at.id, &m.at.offset, &m.at.db); err != nil {
+	err := (&mirror{link: l, conn: conn}).follow(ctx)
+	if errors.Is(err, rdb.ErrUnsupported) || errors.Is(err, store.ErrKeyTooLong) {
+		return fmt.Errorf("%w: %w", ErrUnfollowable, err)
+	}
+	return err
+}
+
+func (m *mirror) follow(ctx context.Context) error {
+	_, err := m.store.RunAside(&store.Scope{All: true}, func(tx *store.Tx) {
+		if _, err := fmt.Sscanf(string(tx.Bookmark()), bookmarkFormat, &m.at.id, &m.at.offset, &m.at.db); err != nil || m.afresh {
 			m.at = bookmark{id: "?", offset: -2}
 		}
 	})
@@ -60,9 +63,11 @@ func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
 	if err != nil {
 		return err
 	}
-	l.mirroring.Store(true)
-	l.setState(Connected)
-	if err := m.sync(l.store.Latest()); err != nil {
+	m.afresh = false
+	m.mirroring.Store(true)
+	m.update(func(s *LinkStatus) { s.RedisOffset = m.at.offset })
+	m.setState(Connected)
+	if err := m.sync(m.store.Latest()); err != nil {
 		return err
 	}
 	defer sendEvery(ctx, time.Second, func() error { return m.acknowledge(0) })()
@@ -71,6 +76,11 @@ func (l *link) followRedis(ctx context.Context, conn *peer.Conn) error {
 
 func (m *mirror) psync() error {
 	if _, err := m.conn.Do("REPLCONF", "capa", "eof", "capa", "psync2"); err != nil {
+		return err
+	}
+	// Otherwise a Valkey dumps in Redis 7.2's format, and just hangs up at data
+	// that does not fit it. A Redis refuses the option.
+	if _, err := m.conn.Do("REPLCONF", "version", "9.0.0"); err != nil && !errors.As(err, new(peer.Refusal)) {
 		return err
 	}
 	answer, err := m.conn.Do("PSYNC", m.at.id, strconv.FormatInt(m.at.offset+1, 10))
@@ -144,95 +154,42 @@ func (r *markedReader) Read(buffer []byte) (int, error) {
 	return r.conn.Read(buffer[:min(n, len(buffer))])
 }
 
-// stream replays whatever has arrived as one job, up to the last command that
-// leaves no transaction open.
 func (m *mirror) stream() error {
-	const readSize = 1 << 20
-	batch := batch{parser: proto.Parser{Limits: proto.Limits{MaxBulk: math.MaxInt32}}}
-	var input []byte
-	for {
-		input = slices.Grow(input, readSize)
-		n, err := m.conn.Read(input[len(input) : len(input)+readSize])
-		if input = input[:len(input)+n]; err != nil {
-			return err
-		}
-		if err := batch.parse(input, m.at.db); err != nil {
-			return err
-		}
-		if batch.whole == 0 {
-			continue
-		}
-		next := bookmark{m.at.id, m.at.offset + int64(batch.whole), batch.wholeDB}
-		receipt, err := m.host.Replay(batch.writes[:batch.wholeWrites], next.encode())
+	for batches := newBatchReader(m.conn, m.at.db); ; {
+		b, err := batches.next()
 		if err != nil {
 			return err
 		}
-		if m.at = next; cap(input) > 4*readSize {
-			input = slices.Clone(input[batch.whole:])
-		} else {
-			input = input[:copy(input, input[batch.whole:])]
+		receipt, err := m.replay(b)
+		if receipt != 0 {
+			err = errors.Join(err, m.sync(receipt))
 		}
-		batch.reset()
-		if err := m.sync(receipt); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 }
 
-// A batch is the commands at the start of a growing input.
-type batch struct {
-	parser proto.Parser
-	writes []Write
-	parsed int // bytes
-	db     store.DB
-	open   bool // a transaction
-
-	// These are as of the last command that left none open.
-	whole, wholeWrites int
-	wholeDB            store.DB
-}
-
-func (b *batch) parse(input []byte, db store.DB) error {
-	if b.parsed == 0 {
-		b.db = db
-	}
-	for b.parsed < len(input) {
-		args, size, err := b.parser.Parse(nil, input[b.parsed:])
-		if size == 0 {
-			return err
-		}
-		if b.parsed += size; len(args) > 0 {
-			if err := b.add(args); err != nil {
-				return err
-			}
-		}
-		if !b.open {
-			b.whole, b.wholeWrites, b.wholeDB = b.parsed, len(b.writes), b.db
+// replay runs a batch as a few jobs, since each keeps clients out, and keeps
+// all that it replaces until it ends. One that fails is tried again in halves,
+// which may fit in the store, and which come as near as can be to a bad write.
+func (m *mirror) replay(b batch) (last store.Receipt, _ error) {
+	const cutsPerJob = 512
+	var done cut
+	for step := cutsPerJob; len(b.cuts) > 0; {
+		step = min(step, len(b.cuts))
+		to := b.cuts[step-1]
+		next := bookmark{m.at.id, m.at.offset + int64(to.bytes-done.bytes), to.db}
+		switch receipt, err := m.host.Replay(b.writes[done.writes:to.writes], next.encode()); {
+		case err == nil:
+			m.at, done, b.cuts, last = next, to, b.cuts[step:], receipt
+		case step == 1:
+			return last, err
+		default:
+			step /= 2
 		}
 	}
-	return nil
-}
-
-func (b *batch) add(args [][]byte) error {
-	switch name := string(bytes.ToLower(args[0])); name {
-	case "ping", "replconf": // which asks for an acknowledgement, and each batch gets one
-	case "multi", "exec":
-		b.open = name == "multi"
-	case "select":
-		db, err := strconv.ParseUint(string(args[len(args)-1]), 10, 8)
-		if err != nil || db >= store.Databases {
-			return fmt.Errorf("the primary uses database %.20s, and pmkv has %d", args[len(args)-1], store.Databases)
-		}
-		b.db = store.DB(db)
-	default:
-		b.writes = append(b.writes, Write{b.db, args})
-	}
-	return nil
-}
-
-func (b *batch) reset() {
-	b.parser.Reset()
-	*b = batch{parser: b.parser}
+	return last, nil
 }
 
 // sync acknowledges what was replayed, once it is durable.
