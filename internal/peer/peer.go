@@ -14,10 +14,10 @@ import (
 	"pmkv/proto"
 )
 
-// A Refusal is the other server's error reply.
-type Refusal string
+// A ReplyError is the other server's error reply.
+type ReplyError string
 
-func (r Refusal) Error() string { return string(r) }
+func (r ReplyError) Error() string { return string(r) }
 
 // A Conn is a connection on which no read or write waits longer than its
 // patience. One goroutine may read while another writes.
@@ -115,7 +115,7 @@ func (c *Conn) Do(args ...string) (string, error) {
 	return c.Line()
 }
 
-// Line returns the next line, with its type, or a [Refusal]. It passes over the
+// Line returns the next line, with its type, or a [ReplyError]. It passes over the
 // empty lines with which a busy Redis keeps a link alive.
 func (c *Conn) Line() (string, error) {
 	for {
@@ -124,7 +124,7 @@ func (c *Conn) Line() (string, error) {
 		case err != nil:
 			return "", err
 		case strings.HasPrefix(line, "-"):
-			return "", Refusal(line[1:])
+			return "", ReplyError(line[1:])
 		case line != "":
 			return line, nil
 		}

@@ -71,7 +71,7 @@ func (r *receiver) psync() (string, error) {
 	}
 	answer, err := r.conn.Do(append(request, "FAILOVER")...)
 	// With no answer, it is not known who the primary is.
-	if _, refused := errors.AsType[peer.Refusal](err); err == nil || refused {
+	if _, refused := errors.AsType[peer.ReplyError](err); err == nil || refused {
 		r.primary.takeOver <- err
 		r.primary.takeOver = nil
 	}

@@ -80,7 +80,7 @@ func (m *mirror) psync() error {
 	}
 	// Otherwise a Valkey dumps in Redis 7.2's format, and just hangs up at data
 	// that does not fit it. A Redis refuses the option.
-	if _, err := m.conn.Do("REPLCONF", "version", "9.0.0"); err != nil && !errors.As(err, new(peer.Refusal)) {
+	if _, err := m.conn.Do("REPLCONF", "version", "9.0.0"); err != nil && !errors.As(err, new(peer.ReplyError)) {
 		return err
 	}
 	answer, err := m.conn.Do("PSYNC", m.at.id, strconv.FormatInt(m.at.offset+1, 10))

@@ -133,7 +133,7 @@ func (l *link) connect(ctx context.Context) error {
 		return err
 	}
 	_, err = conn.Do("REPLCONF", "pmkv-link", LinkVersion, "pmkv-node", string(l.primary.Self), "pmkv-epoch", fmt.Sprint(l.primary.Epoch))
-	if refusal, _ := errors.AsType[peer.Refusal](err); strings.Contains(string(refusal), "Unrecognized REPLCONF option") && l.primary.Epoch == 0 {
+	if refusal, _ := errors.AsType[peer.ReplyError](err); strings.Contains(string(refusal), "Unrecognized REPLCONF option") && l.primary.Epoch == 0 {
 		return l.followRedis(ctx, conn)
 	}
 	if err != nil {
