@@ -1,19 +1,19 @@
 package clustertest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"pmkv/internal/cluster"
 	"pmkv/internal/cluster/registry"
@@ -39,24 +39,26 @@ type rig struct {
 
 	etcdFlags []string // for nodes and for pmkv cluster
 	nodeFlags []string
-}
-
-type node struct {
-	*testenv.Server
-	t       *testing.T
-	name    host
-	address string // the one that it announces
+	// password, unless empty, is what nodes want of clients and of each other. They then announce a port for TLS.
+	password string
 }
 
 // newRig starts only etcd. A lease of zero is the default one.
 func newRig(t *testing.T, lease time.Duration) *rig {
-	r := &rig{t: t, etcd: testenv.StartEtcd(t, nil), nodeFlags: []string{"--shards", "2"}}
-	r.etcdFlags = []string{"--etcd", r.etcd.URL(), "--cluster-name", clusterName}
+	return rigOn(t, testenv.StartEtcd(t, nil), lease)
+}
+
+func rigOn(t *testing.T, etcd *testenv.Etcd, lease time.Duration, etcdFlags ...string) *rig {
+	r := &rig{t: t, etcd: etcd, nodeFlags: []string{"--shards", "2"}}
+	r.etcdFlags = append([]string{"--etcd", etcd.URL(), "--cluster-name", clusterName}, etcdFlags...)
 	if lease != 0 {
 		r.nodeFlags = append(r.nodeFlags, "--cluster-lease", fmt.Sprint(lease.Seconds()))
 	}
+	set, settings := pflag.NewFlagSet("", pflag.ContinueOnError), config.Default()
+	flags := config.AddFlags(set)
+	must(t, errors.Join(set.Parse(r.etcdFlags), flags.ApplyTo(settings)))
 	var err error
-	r.registry, err = registry.Open(&config.Cluster{Name: clusterName, Etcd: []string{r.etcd.URL()}}, patience)
+	r.registry, err = registry.Open(&settings.Cluster, patience)
 	must(t, err)
 	t.Cleanup(r.registry.Close)
 	return r
@@ -80,7 +82,7 @@ func (r *rig) form(nodes, replicas int) *rig {
 func (r *rig) add(count int) []*node {
 	r.t.Helper()
 	for range count {
-		n := &node{t: r.t, name: host(fmt.Sprint("node-", len(r.nodes)))}
+		n := &node{t: r.t, password: r.password, name: host(fmt.Sprint("node-", len(r.nodes)))}
 		flags := slices.Concat(r.etcdFlags, r.nodeFlags)
 		var direct atomic.Value
 		if direct.Store(""); r.network != nil {
@@ -92,10 +94,14 @@ func (r *rig) add(count int) []*node {
 				"--cluster-announce-port", strconv.Itoa(port), "--masteruser", "default", "--masterauth", string(n.name),
 			}, r.nodeFlags...)
 		}
-		n.Server = testenv.StartPmkv(r.t, flags...)
-		if direct.Store(n.Addr()); r.network == nil {
-			n.address = n.Addr()
+		if r.password != "" {
+			port := strconv.Itoa(testenv.FreePort(r.t))
+			n.address = "127.0.0.1:" + port
+			flags = append(flags, "--requirepass", r.password, "--masterauth", r.password, "--tls-port", port, "--tls-cluster", "yes")
 		}
+		n.Server = testenv.StartPmkv(r.t, flags...)
+		direct.Store(n.Addr())
+		n.address = cmp.Or(n.address, n.Addr())
 		r.nodes = append(r.nodes, n)
 	}
 	added := r.nodes[len(r.nodes)-count:]
@@ -232,30 +238,3 @@ func knowsOf(lines string, m *cluster.Map) bool {
 	})
 }
 
-// connect goes round the network, like every client of these tests.
-func (n *node) connect() *session { return &session{conn{Conn: n.Dial()}, n.t} }
-
-// ask returns a reply, or a break in the form of an error reply.
-func (n *node) ask(line string) string {
-	raw, err := net.DialTimeout("unix", n.Socket, patience)
-	if err != nil {
-		return "-" + err.Error()
-	}
-	defer raw.Close()
-	replies, err := (&conn{Conn: raw}).exchange(patience, words(line))
-	if err != nil {
-		return "-" + err.Error()
-	}
-	return replies[0].String()
-}
-
-func (n *node) id() cluster.NodeID { return cluster.NodeID(strings.Trim(n.ask("CLUSTER MYID"), `"`)) }
-
-func (n *node) pause()  { must(n.t, syscall.Kill(n.PID(), syscall.SIGSTOP)) }
-func (n *node) resume() { must(n.t, syscall.Kill(n.PID(), syscall.SIGCONT)) }
-
-func (n *node) restartEmpty() {
-	n.Kill()
-	must(n.t, errors.Join(os.RemoveAll(n.Dir), os.Mkdir(n.Dir, 0o700)))
-	n.Restart()
-}
