@@ -43,7 +43,8 @@ func writers(ctx context.Context, count int, acknowledged func(string), set func
 func goRedis(*testing.T) load {
 	logging.Disable()
 	return func(ctx context.Context, addresses []string, acknowledged func(string)) {
-		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: addresses})
+		// Once as many dials have failed as its pool has places, it looks for a new primary only at this interval.
+		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: addresses, ClusterStateReloadInterval: time.Second})
 		defer client.Close()
 		writers(ctx, 4, acknowledged, func(key string) bool { return client.Set(ctx, key, key, 0).Err() == nil })
 	}

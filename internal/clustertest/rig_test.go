@@ -54,14 +54,18 @@ func rigOn(t *testing.T, etcd *testenv.Etcd, lease time.Duration, etcdFlags ...s
 	if lease != 0 {
 		r.nodeFlags = append(r.nodeFlags, "--cluster-lease", fmt.Sprint(lease.Seconds()))
 	}
+	r.registry = openRegistry(t, r.etcdFlags...)
+	return r
+}
+
+func openRegistry(t *testing.T, etcdFlags ...string) *registry.Registry {
 	set, settings := pflag.NewFlagSet("", pflag.ContinueOnError), config.Default()
 	flags := config.AddFlags(set)
-	must(t, errors.Join(set.Parse(r.etcdFlags), flags.ApplyTo(settings)))
-	var err error
-	r.registry, err = registry.Open(&settings.Cluster, patience)
+	must(t, errors.Join(set.Parse(etcdFlags), flags.ApplyTo(settings)))
+	opened, err := registry.Open(&settings.Cluster, patience)
 	must(t, err)
-	t.Cleanup(r.registry.Close)
-	return r
+	t.Cleanup(opened.Close)
+	return opened
 }
 
 // proxied puts a network between etcd and the nodes that are yet to start.
