@@ -59,10 +59,15 @@ type driver struct {
 }
 
 func (d *driver) Overwrite(ctx context.Context) (*load.Result, error) {
-	plan := load.Plan{Pipeline: d.deepPipeline(), Operations: max(int64(d.Keys), int64(16<<20/d.exchangeSize()))}
-	return d.Run(ctx, Set, plan)
+	return d.Run(ctx, Set, d.OverwritePlan())
 }
 
 func (d *driver) RunRow(ctx context.Context, row int, duration time.Duration) (*load.Result, error) {
+	info, err := d.Server.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Only in a cluster does a reply wait for the replica by itself.
+	d.AwaitsReplica = d.rows[row].Command == Set && info.Number("connected_slaves") > 0 && info.Number("cluster_enabled") == 0
 	return d.Run(ctx, d.rows[row].Command, load.Plan{Pipeline: d.rows[row].Pipeline, Duration: duration})
 }
