@@ -1,6 +1,7 @@
 package clustertest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,27 @@ func TestLosingEtcd(t *testing.T) {
 	r.nodes[0].connect().expect("GET b", "-CLUSTERDOWN ...")
 	r.etcd.Restart()
 	r.verify(append(keys, r.fill("later:", 100)...))
+}
+
+// A member of etcd whose machine has died refuses nothing, so its turns are only not answered.
+func TestALeaseOutlastsASilentMemberOfEtcd(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 0).proxied()
+	var urls []string
+	for _, member := range []host{"one", "two", "three"} {
+		urls = append(urls, fmt.Sprint("http://127.0.0.1:", r.network.proxy("client", member, func() string { return r.etcd.Addr })))
+	}
+	members := openRegistry(t, "--etcd", strings.Join(urls, ","), "--cluster-name", clusterName)
+	session, err := members.Join(t.Context(), "id", cluster.Presence{}, endlessLease)
+	must(t, err)
+	for turn := range 12 {
+		if turn == 8 { // by when it has connected to all
+			r.network.cut(blackHole, "client", "two")
+		}
+		must(t, session.Renew(t.Context()))
+		_, err := session.Read(t.Context())
+		must(t, err)
+	}
 }
 
 func TestEtcdLosesTheMap(t *testing.T) {
@@ -108,8 +130,9 @@ func TestTLSAndPasswords(t *testing.T) {
 	r.admin("rebalance")
 	r.verify(keys)
 
-	// etcd forgets its tokens.
+	// etcd forgets its tokens, and 3.4 then gives a new one only to a new client.
 	server.Restart()
+	r.registry = openRegistry(t, r.etcdFlags...)
 	r.primary(1).Stop()
 	client := redis.NewClusterClient(&redis.ClusterOptions{
 		Addrs: []string{r.primary(r.groupOf("b")).address}, Password: r.password, TLSConfig: certificates.Client(),

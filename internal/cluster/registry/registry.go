@@ -59,9 +59,7 @@ type Reading struct {
 
 // Read returns a state that is no older than the call.
 func (r *Registry) Read(ctx context.Context) (*Reading, error) {
-	ctx, cancel := context.WithTimeout(ctx, r.timeout)
-	defer cancel()
-	response, err := r.client.Get(ctx, r.prefix, etcd.WithPrefix())
+	response, err := r.get(ctx, r.prefix, etcd.WithPrefix())
 	if err != nil {
 		return nil, r.failed(err)
 	}
@@ -80,6 +78,10 @@ func (r *Registry) Read(ctx context.Context) (*Reading, error) {
 		}
 	}
 	return reading, nil
+}
+
+func (r *Registry) get(ctx context.Context, key string, options ...etcd.OpOption) (*etcd.GetResponse, error) {
+	return hedged(ctx, r, func(ctx context.Context) (*etcd.GetResponse, error) { return r.client.Get(ctx, key, options...) })
 }
 
 func (r *Registry) failed(err error) error {

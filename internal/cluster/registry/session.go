@@ -32,7 +32,7 @@ func (r *Registry) Join(ctx context.Context, id cluster.NodeID, presence cluster
 	ctx, cancel := context.WithTimeout(ctx, 3*r.timeout)
 	defer cancel()
 	s := &Session{Registry: r, key: r.nodeKey(id)}
-	earlier, err := r.client.Get(ctx, s.key)
+	earlier, err := r.get(ctx, s.key)
 	if err != nil {
 		return nil, r.failed(err)
 	}
@@ -74,7 +74,9 @@ func (s *Session) Renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	asked := time.Now()
-	renewal, err := s.client.KeepAliveOnce(ctx, s.id)
+	renewal, err := hedged(ctx, s.Registry, func(ctx context.Context) (*etcd.LeaseKeepAliveResponse, error) {
+		return s.client.KeepAliveOnce(ctx, s.id)
+	})
 	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
 		return ErrSessionOver
 	} else if err != nil {
@@ -82,7 +84,7 @@ func (s *Session) Renew(ctx context.Context) error {
 	}
 	// A renewal does not go through consensus, so a leader of etcd that has been
 	// deposed may grant one. A read does, and shows whether its term is over.
-	read, err := s.client.Get(ctx, s.key, etcd.WithKeysOnly())
+	read, err := s.get(ctx, s.key, etcd.WithKeysOnly())
 	switch {
 	case err != nil:
 		return s.failed(err)
