@@ -187,6 +187,7 @@ func (m *Member) attend(ctx context.Context) error {
 			readAt = time.Time{}
 		case answer := <-m.failovers:
 			answer <- m.askToSucceed(ctx)
+			readAt = time.Time{} // its reading may have been refused, which leaves none
 		case <-steps.C:
 		}
 	}
