@@ -11,16 +11,18 @@ func TestHandingOverNeedsNoLeaseToRunOut(t *testing.T) {
 	one, other := r.primary(1), r.members(1)[1]
 	keys := r.fill("key:", 100)
 
-	blocked := one.connect()
+	blocked, watcher := one.connect(), one.connect()
+	watcher.expect("SET {b}watched 1", "OK", "WATCH {b}watched", "OK")
 	blocked.start("BLPOP b 0")
 	one.awaitBlocked(1)
 	other.connect().expect("CLUSTER FAILOVER FORCE", "-ERR ...", "CLUSTER FAILOVER", "OK")
 	blocked.next(redirection("MOVED", "b", other))
-	other.eventually("SET b b", "OK")
+	other.eventually("MSET b b {b}watched 2", "OK")
 	r.settle()
 
 	other.Stop()
 	one.eventually("SET c c", "OK")
+	watcher.expect("MULTI", "OK", "DEL b", "QUEUED", "EXEC", "nil-array")
 	other.Restart()
 	r.verify(append(keys, "b", "c"))
 }

@@ -31,9 +31,11 @@ func TestASlotThatIsMoving(t *testing.T) {
 	from, to := r.primary(1), r.primary(2)
 	source, target := from.connect(), to.connect()
 	source.expect("MSET {b}1 x {b}2 y", "OK", "SET {b}brief z EX 1000", "OK")
-	blocked, listener := from.connect(), from.connect()
+	source.expect("XGROUP CREATE {b}stream readers $ MKSTREAM", "OK")
+	blocked, reader, listener := from.connect(), from.connect(), from.connect()
 	blocked.start("BLPOP {b}list 0")
-	from.awaitBlocked(1)
+	reader.start("XREADGROUP GROUP readers one BLOCK 0 STREAMS {b}stream >")
+	from.awaitBlocked(2)
 	listener.expect("SSUBSCRIBE b", `["ssubscribe" "b" 1]`)
 
 	// The target is out of the source's reach, so the keys stay and can be changed.
@@ -71,11 +73,32 @@ func TestASlotThatIsMoving(t *testing.T) {
 	r.settle()
 	moved = redirection("MOVED", "b", to)
 	blocked.next(moved)
+	if reply, err := reader.receive(); !matches(reply, ask) && !matches(reply, moved) {
+		t.Errorf("a reader of a stream that has left got %s, %v", reply, err)
+	}
 	if _, err := listener.receive(); err != io.EOF { //nolint:errorlint // it comes straight from Read
 		t.Errorf("a listener to a channel that has left should be dropped; got %v", err)
 	}
 	source.expect("GET {b}1", moved, "KEYS *", `["c"]`)
 	target.expect("MGET {b}1 {b}2 {b}new", `["xx" "y" "4"]`, "PERSIST {b}brief", "1", "PERSIST {b}1", "0")
+}
+
+// A key that was missing can be made at the target, which the source never hears of.
+func TestAWatchDoesNotOutlastItsKeysPlace(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, endlessLease).proxied().form(2, 0)
+	from, to := r.primary(1), r.primary(2)
+	during, after, present, asked := from.connect(), from.connect(), from.connect(), to.connect()
+	during.expect("SET b 1", "OK", "WATCH {b}lock", "OK")
+	after.expect("WATCH {b}lock", "OK")
+	r.network.cut(blackHole, from.name, to.name)
+	r.moveSlotOf("b")
+	asked.expect("ASKING", "OK", "WATCH {b}lock", "OK", "ASKING", "OK", "MULTI", "OK", "SET {b}lock 1", "QUEUED", "EXEC", "[OK]")
+	during.expect("MULTI", "OK", "INCR b", "QUEUED", "EXEC", "nil-array")
+	present.expect("WATCH b", "OK", "MULTI", "OK", "INCR b", "QUEUED", "EXEC", "[2]")
+	r.network.heal()
+	r.settle()
+	after.expect("MULTI", "OK", "INCR c", "QUEUED", "EXEC", "nil-array")
 }
 
 func TestEveryTypeMoves(t *testing.T) {
