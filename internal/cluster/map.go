@@ -110,10 +110,32 @@ func (m *Map) sound() bool {
 			}
 		}
 	}
-	if slots != Slots || slices.Contains(m.owners(), nil) {
+	if slots != Slots || !m.distinct() {
 		return false
 	}
-	return !slices.ContainsFunc(m.Moves, func(move Move) bool { return !move.valid() || m.Group(move.From) == nil || m.Group(move.To) == nil })
+	owners := m.owners()
+	return !slices.Contains(owners, nil) && !slices.ContainsFunc(m.Moves, func(move Move) bool {
+		return !move.valid() || move.From == move.To || m.Group(move.To) == nil ||
+			slices.ContainsFunc(owners[move.First:move.Last+1], func(g *Group) bool { return g.ID != move.From })
+	})
+}
+
+// distinct reports whether each group has an id and nodes of its own.
+func (m *Map) distinct() bool {
+	groups, nodes := map[GroupID]bool{}, map[NodeID]bool{}
+	for _, g := range m.Groups {
+		if groups[g.ID] || slices.ContainsFunc(g.InSync, func(id NodeID) bool { return !slices.Contains(g.Replicas, id) }) {
+			return false
+		}
+		groups[g.ID] = true
+		for _, id := range g.Members() {
+			if nodes[id] {
+				return false
+			}
+			nodes[id] = true
+		}
+	}
+	return true
 }
 
 // Clone returns a copy that may be changed.
