@@ -28,7 +28,7 @@ func TestFaults(t *testing.T) {
 	r := newRig(t, shortLease).proxied().form(7, 1)
 	r.network.setPost(slow)
 	w := startWorkload(r, seed, r.fill("ballast:", ballast))
-	n := &nemesis{r, rand.New(rand.NewPCG(seed, seed)), map[string]int{}}
+	n := &nemesis{rig: r, random: rand.New(rand.NewPCG(seed, seed)), counts: map[string]int{}}
 
 	// The order has a source of its own, as the other's use depends on the state that a fault finds.
 	order := rand.New(rand.NewPCG(seed, 0))

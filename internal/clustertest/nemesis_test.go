@@ -13,6 +13,8 @@ type nemesis struct {
 	*rig
 	random *rand.Rand
 	counts map[string]int
+	// reshaping says that pmkv cluster is planning the moves, and may dissolve a group.
+	reshaping bool
 }
 
 type fault struct {
@@ -173,8 +175,9 @@ func (n *nemesis) failOver(g cluster.GroupID) {
 func (n *nemesis) delayParcels(cluster.GroupID) {
 	n.network.setPost(late)
 	for range 3 {
-		n.awaitMoves()
-		n.startMove()
+		if n.awaitMoves(); !n.reshaping {
+			n.startMove()
+		}
 	}
 	n.awaitMoves()
 	n.network.setPost(slow)
@@ -209,6 +212,8 @@ func (n *nemesis) startMove() cluster.GroupID {
 // It calls during while slots are leaving, and again while they are coming back.
 func (n *nemesis) reshape(during func(cluster.GroupID)) {
 	n.settle()
+	n.reshaping = true
+	defer func() { n.reshaping = false }()
 	groups := n.state().Map.Groups
 	leaving := slices.MinFunc(groups, func(a, b *cluster.Group) int { return len(a.Replicas) - len(b.Replicas) })
 	staying := choose(n.random, slices.DeleteFunc(groups, func(g *cluster.Group) bool { return g == leaving })...)

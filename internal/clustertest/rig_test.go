@@ -241,4 +241,3 @@ func knowsOf(lines string, m *cluster.Map) bool {
 		return !strings.Contains(lines, ending+`\n`)
 	})
 }
-

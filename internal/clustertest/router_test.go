@@ -94,7 +94,7 @@ func (r *router) doAt(n *node, commands request, asking bool) (reply string, _ o
 	reply = replies[slices.IndexFunc(replies, func(reply proto.Reply) bool { return reply.Kind == proto.Failure })].String()
 	switch code, _, _ := strings.Cut(reply[1:], " "); code {
 	case "MOVED", "ASK":
-	case "TRYAGAIN", "CLUSTERDOWN":
+	case "TRYAGAIN", "CLUSTERDOWN", "LOADING":
 		r.note(code)
 	default:
 		n.t.Errorf("%s answered %s with %s, which a cluster client does not expect", n.name, commands, reply)
