@@ -23,7 +23,7 @@ const maxRemoved = 256
 func (s *State) Init(replicas int) error {
 	spares := s.spares()
 	seeds := slices.DeleteFunc(s.Outsiders(), s.IsSpare)
-	nodes := append(seeds[:len(seeds):len(seeds)], spares...)
+	nodes := slices.Concat(seeds, spares)
 	switch {
 	case s.Map != nil:
 		return errors.New("the cluster is formed already; rebalance takes new nodes in")

@@ -63,7 +63,7 @@ func (r *Registry) Read(ctx context.Context) (*Reading, error) {
 	if err != nil {
 		return nil, r.failed(err)
 	}
-	reading := &Reading{State: cluster.State{Alive: map[cluster.NodeID]cluster.Presence{}}}
+	reading := &Reading{Alive: map[cluster.NodeID]cluster.Presence{}}
 	for _, pair := range response.Kvs {
 		if id, isNode := strings.CutPrefix(string(pair.Key), r.nodeKey("")); isNode {
 			var presence cluster.Presence
