@@ -21,6 +21,8 @@ import (
 
 var clientsLease = flag.Duration("lease", shortLease, "the lease in TestClients, which logs how long writes take to resume")
 
+func init() { logging.Disable() } // go-redis logs each dial that fails
+
 // A load sets keys to their own names until ctx is done, and reports those that were acknowledged.
 // It is given the addresses of the first nodes.
 type load func(ctx context.Context, addresses []string, acknowledged func(key string))
@@ -41,7 +43,6 @@ func writers(ctx context.Context, count int, acknowledged func(string), set func
 }
 
 func goRedis(*testing.T) load {
-	logging.Disable()
 	return func(ctx context.Context, addresses []string, acknowledged func(string)) {
 		// Once as many dials have failed as its pool has places, it looks for a new primary only at this interval.
 		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: addresses, ClusterStateReloadInterval: time.Second})

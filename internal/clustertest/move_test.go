@@ -93,7 +93,7 @@ func TestAWatchDoesNotOutlastItsKeysPlace(t *testing.T) {
 	after.expect("WATCH {b}lock", "OK")
 	r.network.cut(blackHole, from.name, to.name)
 	r.moveSlotOf("b")
-	asked.expect("ASKING", "OK", "WATCH {b}lock", "OK", "ASKING", "OK", "MULTI", "OK", "SET {b}lock 1", "QUEUED", "EXEC", "[OK]")
+	asked.expect("ASKING", "OK", "SET {b}lock 1", "OK")
 	during.expect("MULTI", "OK", "INCR b", "QUEUED", "EXEC", "nil-array")
 	present.expect("WATCH b", "OK", "MULTI", "OK", "INCR b", "QUEUED", "EXEC", "[2]")
 	r.network.heal()

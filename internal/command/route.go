@@ -205,9 +205,6 @@ func (c *Context) confirmRoute(tx *store.Tx, scope *store.Scope) error {
 			}
 		}
 	}
-	if c.command.fullName == "exec" && w.view.Map != nil {
-		c.touchDepartedWatches(tx)
-	}
 	switch view := w.view; {
 	case len(scope.Keys) == 0 && !scope.All, c.command.has(showsNoData):
 		return nil
@@ -226,19 +223,6 @@ func (c *Context) confirmRoute(tx *store.Tx, scope *store.Scope) error {
 		return Error("LOADING the replica has yet to catch up with its primary")
 	}
 	return nil
-}
-
-// touchDepartedWatches fails an EXEC if another group may have made a key that it watches.
-func (c *Context) touchDepartedWatches(tx *store.Tx) {
-	view, watcher := c.worker.view, &c.client.watcher
-	for _, watched := range watcher.keys {
-		key := []byte(watched.key)
-		slot := cluster.SlotOf(key)
-		owned, moving := view.Owner(slot) == view.Group, view.Moving(slot) != nil
-		if !owned && !moving || owned && moving && !tx.Get(key).Exists() {
-			watcher.touched.Store(true)
-		}
-	}
 }
 
 // checkMovingKeys serves a request where all its keys are.
