@@ -7,7 +7,6 @@ import (
 )
 
 // Of two groups, the first has the slots of b and c, and the second that of a.
-// The replies in this file are those of Redis 7.2.
 
 const crossSlot = "-CROSSSLOT Keys in request don't hash to the same slot"
 
