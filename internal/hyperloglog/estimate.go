@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // A histogram counts the registers of each rank.
 type histogram [registerMask + 1]int
@@ -11,18 +14,25 @@ func (h *histogram) addDense(packed []byte) {
 	h.add(&registers)
 }
 
+const ranksPerPass = 4
+
+// add makes a vectorized pass for every few ranks. Under twenty usually occur,
+// so that is several times faster than one pass of increments.
 func (h *histogram) add(registers *Registers) {
-	// Most registers share a few ranks. With one set of counters each increment would wait for the last.
-	var lanes [4]histogram
-	for r := registers[:]; len(r) >= len(lanes); r = r[len(lanes):] {
-		lanes[0][r[0]&registerMask]++
-		lanes[1][r[1]&registerMask]++
-		lanes[2][r[2]&registerMask]++
-		lanes[3][r[3]&registerMask]++
+	for first, left := 0, len(registers); left > 0; first += ranksPerPass {
+		for i, count := range registers.countRanks(first) {
+			h[first+i] += count
+			left -= count
+		}
 	}
-	for rank := range h {
-		h[rank] += lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank]
+}
+
+// countEachRank counts the registers of each rank from first on.
+func (r *Registers) countEachRank(first int) (counts [ranksPerPass]int) {
+	for i := range counts {
+		counts[i] = bytes.Count(r[:], []byte{byte(first + i)})
 	}
+	return counts
 }
 
 // estimate is Ertl's improved estimator (arXiv:1702.01284), which needs no
