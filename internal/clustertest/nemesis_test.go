@@ -32,6 +32,7 @@ var faults = []fault{
 	{"pause for longer than the lease", (*nemesis).pausePrimary},
 	{"partition a primary from etcd", (*nemesis).cutFromEtcd},
 	{"partition a primary from everything", (*nemesis).isolate},
+	{"partition a primary that only gets reads", (*nemesis).isolateIdle},
 	{"partition a node from the others", (*nemesis).cutFromNodes},
 	{"partition the replicas, then kill their primary", (*nemesis).killAheadOfReplicas},
 	{"partition one way", (*nemesis).cutOneWay},
@@ -131,6 +132,17 @@ func (n *nemesis) cutPrimary(g cluster.GroupID, from func(*node) []host) {
 
 func (n *nemesis) cutFromEtcd(g cluster.GroupID) { n.cutPrimary(g, func(*node) []host { return nil }) }
 func (n *nemesis) isolate(g cluster.GroupID)     { n.cutPrimary(g, n.hostsBut) }
+
+// isolateIdle leaves only the lease between a deposed primary and stale reads.
+// With a write that no replica confirms, its reads would wait behind that.
+func (n *nemesis) isolateIdle(g cluster.GroupID) {
+	n.awaitMoves()
+	victim := n.primary(g)
+	victim.shunned.Store(true)
+	defer victim.shunned.Store(false)
+	time.Sleep(shortLease / 10)
+	n.isolate(g)
+}
 
 func (n *nemesis) cutFromNodes(g cluster.GroupID) {
 	victim := n.victim(g)

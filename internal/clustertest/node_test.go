@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -19,6 +20,7 @@ type node struct {
 	name     host
 	address  string // the one that it announces
 	password string
+	shunned  atomic.Bool // routers send it nothing
 }
 
 // connect goes round the network, so a node that is cut off can still be asked.

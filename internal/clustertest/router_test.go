@@ -50,6 +50,10 @@ func (r *router) do(commands request) (reply string, _ outcome) {
 		n = r.nodes[rand.N(len(r.nodes))]
 	}
 	for range maxHops {
+		if n.shunned.Load() {
+			delete(r.owners, slot)
+			break
+		}
 		reply, how := r.doAt(n, commands, asking)
 		parts := strings.Fields(reply)
 		if how == answered {
