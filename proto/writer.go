@@ -51,7 +51,7 @@ func (w *Writer) Consume(n int) {
 	}
 }
 
-// Trade exchanges the buffers of two Writers that hold nothing.
+// Trade exchanges the buffers of two Writers, with what they hold.
 func (w *Writer) Trade(other *Writer) { w.buffer, other.buffer = other.buffer, w.buffer }
 
 // Release gives up the buffer, with whatever is in it.

@@ -172,7 +172,11 @@ func (c *Client) emptyMailbox() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	box := &c.mailbox
-	c.Reply.Raw(box.replies.Bytes())
+	if c.Reply.Len() == 0 && (c.Reply.Limit == 0 || box.replies.Len() < c.Reply.Limit) {
+		c.Reply.Trade(&box.replies)
+	} else {
+		c.Reply.Raw(box.replies.Bytes())
+	}
 	c.Receipt = max(c.Receipt, box.receipt)
 	if box.released {
 		c.waiter = nil
@@ -187,11 +191,20 @@ func (c *Client) emptyMailbox() {
 		c.state = Killed
 	}
 	box.replies.Truncate(0)
-	if box.replies.Cap() > 4<<10 {
-		box.replies.Release()
-	}
 	box.released, box.resumed, box.review = false, false, false
 	c.hasMail.Store(false)
+}
+
+// ShedBuffers frees those of the client's buffers that are empty, and larger than a size.
+func (c *Client) ShedBuffers(size int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, w := range [...]*proto.Writer{&c.Reply, &c.mailbox.replies} {
+		if w.Len() == 0 && w.Cap() > size {
+			w.Release()
+		}
+	}
+	c.status.replyCapacity = c.Reply.Cap()
 }
 
 func (c *Client) setProtocol(resp3 bool) {

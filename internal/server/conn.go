@@ -271,14 +271,15 @@ func (c *conn) sweep() {
 	}
 	idle, timeout := c.loop.now.Sub(c.lastActive), c.loop.config.IdleTimeout
 	expectsMail := c.client.State() == command.Blocked || c.client.Class() != config.NormalClient
-	switch reply := &c.client.Reply; {
+	switch {
 	case c.overOutputLimit():
 		c.evict("client-output-buffer-limit")
 	case timeout > 0 && idle > timeout && !expectsMail && !c.scheduled:
 		c.close()
-	case reply.Len() == 0 && (reply.Cap() > maxKeptOutput || idle > sweepInterval && reply.Cap() > keptBuffer):
-		reply.Release()
-		c.client.PublishUnsent()
+	case idle > sweepInterval:
+		c.client.ShedBuffers(keptBuffer)
+	default:
+		c.client.ShedBuffers(maxKeptOutput)
 	}
 }
 

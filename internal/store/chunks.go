@@ -19,7 +19,7 @@ const (
 	patchKeySize   = chunkKeySize + 1
 	editHeaderSize = 3
 	// At this share of a chunk, rewriting patches and folding them cost about the same.
-	patchShare = 16
+	patchShare = 32
 )
 
 // chunkKeys names the chunk in which a byte lies, and its patch. The keys last

@@ -31,11 +31,7 @@ func (tx *Tx) Open(o Object) *Collection {
 	c := tx.newCollection(o.db, o.Key(), o.Type())
 	c.expiresAt, c.linked = o.ExpiresAt(), !o.Packed()
 	if c.linked {
-		// One collection tends to get many commands in a row.
-		if id, last := linkOf(o.record).space, tx.scratch.lastOpened; last == nil || last.id != id || last.isDropped() {
-			tx.scratch.lastOpened = tx.store.spaces.get(id)
-		}
-		c.large = tx.scratch.lastOpened
+		c.large = tx.childOf(o.record)
 	} else {
 		c.small.decode(o.record.Value())
 	}

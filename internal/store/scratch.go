@@ -1,5 +1,7 @@
 package store
 
+import "pmkv/logalloc"
+
 // scratch is memory that a shard lends to each job in turn.
 type scratch struct {
 	gatherer
@@ -9,7 +11,8 @@ type scratch struct {
 	chunkKey    [patchKeySize]byte
 	collections []*Collection
 	open        int // how many of them the job holds
-	lastOpened  *space
+	// recent spares most lookups in the registry, which cost several cache misses.
+	recent [4096]*space
 }
 
 const (
@@ -58,4 +61,14 @@ func (s *scratch) reset() {
 		s.collections = nil
 	}
 	s.arena, s.addrs, s.open = s.arena[:0], recycle(s.addrs), 0
+}
+
+// childOf returns the space that a current record names.
+func (tx *Tx) childOf(r logalloc.Record) *space {
+	id := linkOf(r).space
+	recent := &tx.scratch.recent[id%logalloc.Space(len(tx.scratch.recent))]
+	if sp := *recent; sp == nil || sp.id != id || sp.isDropped() {
+		*recent = tx.store.spaces.get(id)
+	}
+	return *recent
 }

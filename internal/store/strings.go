@@ -35,7 +35,7 @@ func (tx *Tx) AppendString(dst []byte, o Object, offset, length int) []byte {
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, length)[:start+length]
-	tx.readChunks(dst[start:], tx.store.spaces.childOf(o.record), offset)
+	tx.readChunks(dst[start:], tx.childOf(o.record), offset)
 	return dst
 }
 
@@ -48,7 +48,7 @@ func (tx *Tx) WriteString(key []byte, offset int, data []byte) int {
 	length := max(o.Len(), offset+len(data))
 
 	if o.Exists() && !o.Packed() {
-		chunks := tx.store.spaces.childOf(o.record)
+		chunks := tx.childOf(o.record)
 		tx.writeChunks(chunks, offset, data)
 		if length == o.Len() {
 			tx.changed(o.Key(), Written)
@@ -86,7 +86,7 @@ func (tx *Tx) value(r logalloc.Record) []byte {
 		return r.Value()
 	}
 	value := tx.scratch.alloc(linkOf(r).length)
-	tx.readChunks(value, tx.store.spaces.childOf(r), 0)
+	tx.readChunks(value, tx.childOf(r), 0)
 	return value
 }
 
