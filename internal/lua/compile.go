@@ -184,9 +184,9 @@ func (p place) raw(t *Thread) Value {
 	return t.stack[t.base+p.index]
 }
 
-// store assigns to the variable. One that is assigned is either local or in a cell.
+// store assigns to the variable, which is either local or in a cell.
 func (p *place) store(t *Thread, value Value) {
-	if p.captured {
+	if p.inCell() {
 		p.raw(t).cell().set(value)
 	} else {
 		t.stack[t.base+p.index].set(value)

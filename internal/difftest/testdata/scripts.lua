@@ -90,3 +90,5 @@ local r, step = {}, ipairs({}); for i, v in step, {'a', 'b', 'c'}, '1' do r[#r +
 local t, fs = {1, 2}, {}; for i, v in ipairs(t) do if i < 40 then t[i + 2] = v + 1 end; fs[i] = function() v = v + 1; return v end end; return {#t, fs[1](), fs[1](), fs[41]()}
 local step = pairs({}); for k in step, {a = 1}, 'b' do end
 local all = {}; for n = 1, 70 do local t = n % 2 == 0 and {} or {0, 0, 0}; for i = 1, n * 9 do t[i] = n end; all[n] = t end; local sum = 0; for _, t in ipairs(all) do for _, v in ipairs(t) do sum = sum + v end end; return sum
+local function one() return 1 end; local function two() return one() + one() end; local function down(n) return n > 0 and down(n - 1) or two() end; return down(3)
+local n = 1; local before = n + n; local function bump() n = n + 1; return n end; local function read() return n end; return {before, bump(), n + n, read()}
