@@ -72,13 +72,7 @@ func TestPmkvFollowsRedis(t *testing.T) {
 
 // moveOver takes a user's way from a Redis to pmkv, with some mishaps.
 func moveOver(f *follower) {
-	f.pmkv.do("SET", "own", "data")
-	f.write(*replicatedForms)
-	f.follow()
-	f.writeUntilLinked()
-	f.write(*replicatedForms)
-	f.catchUp()
-	f.compareAll()
+	f.copyUnderWrites()
 
 	second := newFollower(f.t, f.pmkv.Server, testenv.StartPmkv(f.t))
 	second.verbatim = true

@@ -189,10 +189,8 @@ func propagated(info proto.Reply) proto.Reply {
 	return kept
 }
 
-func TestPmkvFollowsPmkv(t *testing.T) {
-	t.Parallel()
-	f := newFollower(t, testenv.StartPmkv(t, "--shards", "2", "--index", "hotring"), testenv.StartPmkv(t, "--shards", "1", "--index", "hopscotch"))
-	f.verbatim = true
+// copyUnderWrites has a replica with data of its own start to follow a busy primary, and compares them.
+func (f *follower) copyUnderWrites() {
 	f.pmkv.do("SET", "own", "data")
 	f.write(*replicatedForms)
 	f.follow()
@@ -200,6 +198,13 @@ func TestPmkvFollowsPmkv(t *testing.T) {
 	f.write(*replicatedForms)
 	f.catchUp()
 	f.compareAll()
+}
+
+func TestPmkvFollowsPmkv(t *testing.T) {
+	t.Parallel()
+	f := newFollower(t, testenv.StartPmkv(t, "--shards", "2", "--index", "hotring"), testenv.StartPmkv(t, "--shards", "1", "--index", "hopscotch"))
+	f.verbatim = true
+	f.copyUnderWrites()
 
 	f.restartReplica()
 	f.write(*replicatedForms / 2)
